@@ -1,0 +1,206 @@
+// Package saltyaml reads and writes YAML as Salt's loader understands it.
+//
+// A value is nil, bool, string, int64, *big.Int (only past int64), float64,
+// []any or *Map.
+package saltyaml
+
+import (
+	"iter"
+	"math"
+	"math/big"
+	"slices"
+)
+
+// Map is a mapping that keeps its keys in order, like Python's dict. A key is
+// any scalar value, and as in Python 1, 1.0 and true are the same key. A nil
+// *Map reads as an empty one.
+type Map struct {
+	entries []entry
+	index   map[any]int
+}
+
+type entry struct {
+	key, value any
+	line       int
+	itemLines  []int
+}
+
+// NewMap returns an empty Map.
+func NewMap() *Map { return &Map{} }
+
+// Len returns the number of keys.
+func (m *Map) Len() int {
+	if m == nil {
+		return 0
+	}
+	return len(m.entries)
+}
+
+// Get returns the value of key, and whether the key is present.
+func (m *Map) Get(key any) (any, bool) {
+	if e := m.find(key); e != nil {
+		return e.value, true
+	}
+	return nil, false
+}
+
+// Line returns the line on which key was read, or 0 if it was not read from text.
+func (m *Map) Line(key any) int {
+	if e := m.find(key); e != nil {
+		return e.line
+	}
+	return 0
+}
+
+// ItemLine returns the line of item i of the list under key, or else the key's own.
+func (m *Map) ItemLine(key any, i int) int {
+	if e := m.find(key); e != nil && i < len(e.itemLines) {
+		return e.itemLines[i]
+	}
+	return m.Line(key)
+}
+
+// Set gives key a value. A key that is already present keeps its place and line.
+func (m *Map) Set(key, value any) {
+	if e := m.find(key); e != nil {
+		e.value, e.itemLines = value, nil
+		return
+	}
+	if i, ok := key.(int); ok {
+		key = int64(i)
+	}
+	m.add(entry{key: key, value: value})
+}
+
+// Delete removes key if it is present.
+func (m *Map) Delete(key any) {
+	if m.find(key) == nil {
+		return
+	}
+	id := identity(key)
+	at := m.index[id]
+	delete(m.index, id)
+	m.entries = slices.Delete(m.entries, at, at+1)
+	for i := at; i < len(m.entries); i++ {
+		m.index[identity(m.entries[i].key)] = i
+	}
+}
+
+// All yields the keys and values in order. The loop may change values, but
+// must not delete keys.
+func (m *Map) All() iter.Seq2[any, any] {
+	return func(yield func(any, any) bool) {
+		for i := range m.Len() {
+			if !yield(m.entries[i].key, m.entries[i].value) {
+				return
+			}
+		}
+	}
+}
+
+// Clone returns a copy of m that shares nothing with it.
+func (m *Map) Clone() *Map {
+	out := &Map{entries: make([]entry, 0, m.Len()), index: make(map[any]int, m.Len())}
+	for i := range m.Len() {
+		out.add(m.entries[i].clone())
+	}
+	return out
+}
+
+// Merge returns base with over laid on top: mappings merge at every depth, and
+// anything else, lists and nil included, replaces. The result shares nothing
+// with either.
+func Merge(base, over *Map) *Map {
+	out := base.Clone()
+	out.overlay(over)
+	return out
+}
+
+func (m *Map) overlay(over *Map) {
+	for i := range over.Len() {
+		upper := over.entries[i]
+		lower := m.find(upper.key)
+		if lower == nil {
+			m.add(upper.clone())
+			continue
+		}
+		lowerMap, lowerIsMap := lower.value.(*Map)
+		upperMap, upperIsMap := upper.value.(*Map)
+		if lowerIsMap && upperIsMap {
+			lowerMap.overlay(upperMap)
+			continue
+		}
+		lower.value, lower.line, lower.itemLines = clone(upper.value), upper.line, upper.itemLines
+	}
+}
+
+func (e entry) clone() entry {
+	e.key, e.value = clone(e.key), clone(e.value)
+	return e
+}
+
+func clone(v any) any {
+	switch v := v.(type) {
+	case *Map:
+		return v.Clone()
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = clone(item)
+		}
+		return out
+	case []string:
+		return slices.Clone(v)
+	case *big.Int:
+		return new(big.Int).Set(v)
+	}
+	return v
+}
+
+func (m *Map) find(key any) *entry {
+	if m == nil {
+		return nil
+	}
+	if i, ok := m.index[identity(key)]; ok {
+		return &m.entries[i]
+	}
+	return nil
+}
+
+func (m *Map) add(e entry) {
+	if m.index == nil {
+		m.index = map[any]int{}
+	}
+	m.index[identity(e.key)] = len(m.entries)
+	m.entries = append(m.entries, e)
+}
+
+// numberKey stands for a number that Go's == would not find again.
+type numberKey string
+
+// identity gives keys that Python holds equal the same comparable value.
+func identity(key any) any {
+	switch k := key.(type) {
+	case int:
+		return int64(k)
+	case bool:
+		if k {
+			return int64(1)
+		}
+		return int64(0)
+	case *big.Int:
+		if k.IsInt64() {
+			return k.Int64()
+		}
+		return numberKey(k.String())
+	case float64:
+		if math.IsNaN(k) {
+			return numberKey("nan")
+		}
+		if k == math.Trunc(k) && !math.IsInf(k, 0) {
+			whole, _ := big.NewFloat(k).Int(nil)
+			return identity(whole)
+		}
+	}
+	return key
+}
