@@ -1,0 +1,160 @@
+// Package guest runs commands in the guest and moves files, over any of
+// Packer's communicators. No other package calls the communicator.
+package guest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+)
+
+// ErrDisconnected means that the connection ended before the command did.
+var ErrDisconnected = errors.New("the connection to the guest was lost")
+
+// Conn is the builder's connection. Its methods return as soon as their context
+// ends, but no communicator stops the command or transfer itself.
+type Conn struct {
+	// Type is ssh, winrm, docker or dockerWindowsContainer. It is empty for
+	// builders that do not connect, such as chroot and lxd.
+	Type string
+
+	comm packer.Communicator
+}
+
+// New wraps what Packer passes to a provisioner.
+func New(comm packer.Communicator, generatedData map[string]any) *Conn {
+	connType, _ := generatedData["ConnType"].(string)
+	return &Conn{Type: connType, comm: comm}
+}
+
+// Command is a command line and its streams, each of which may be nil.
+type Command struct {
+	// Line is logged by Packer, so it must hold no secret.
+	Line string
+	// Stdin is safe only over SSH without a terminal.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run returns the command's exit status. The writers are called one at a time,
+// and never after Run returns. Status 0 proves nothing: some communicators
+// report it for a broken transport, so look for the command's output too.
+func (c *Conn) Run(ctx context.Context, command Command) (int, error) {
+	var streams gate
+	defer streams.shut()
+	// docker and WinRM stall on a nil writer, so both are always set.
+	remote := &packer.RemoteCmd{
+		Command: command.Line,
+		Stdin:   command.Stdin,
+		Stdout:  streams.writer(command.Stdout),
+		Stderr:  streams.writer(command.Stderr),
+	}
+	// WinRM's Start blocks until the command ends.
+	err := race(ctx, func() error {
+		if err := c.comm.Start(ctx, remote); err != nil {
+			return fmt.Errorf("%w: %w", ErrDisconnected, err)
+		}
+		if remote.Wait() == packer.CmdDisconnect {
+			return ErrDisconnected
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return remote.ExitStatus(), nil
+}
+
+// Output runs a command that says little, and returns both of its streams as one text.
+func (c *Conn) Output(ctx context.Context, line string, stdin io.Reader) (string, int, error) {
+	var stdout, stderr bytes.Buffer
+	status, err := c.Run(ctx, Command{Line: line, Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
+	return stdout.String() + "\n" + stderr.String(), status, err
+}
+
+// Upload writes size bytes to a file whose folder exists. Privacy has to come
+// from that folder: docker may give the file to another user than the one who
+// runs our commands, so everyone may read it. A failing reader can leave a
+// short file without an error, so the guest must check what it got.
+func (c *Conn) Upload(ctx context.Context, remote string, content io.Reader, size int64) error {
+	var info os.FileInfo = fileInfo{name: path.Base(remote), size: size}
+	return race(ctx, func() error { return c.comm.Upload(remote, Until(ctx, content), &info) })
+}
+
+// Until returns a reader that fails once the context has ended, which is the
+// only way to end a transfer early.
+func Until(ctx context.Context, r io.Reader) io.Reader {
+	return readFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return r.Read(p)
+	})
+}
+
+func race(ctx context.Context, call func() error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	done := make(chan error, 1)
+	go func() { done <- call() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// gate serialises a command's writers, and discards what arrives once it is
+// shut: a writer that failed or blocked would stall the guest.
+type gate struct {
+	mu     sync.Mutex
+	closed bool
+}
+
+func (g *gate) writer(w io.Writer) io.Writer {
+	return writeFunc(func(p []byte) (int, error) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if w != nil && !g.closed {
+			_, _ = w.Write(p)
+		}
+		return len(p), nil
+	})
+}
+
+func (g *gate) shut() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+}
+
+type readFunc func([]byte) (int, error)
+
+func (f readFunc) Read(p []byte) (int, error) { return f(p) }
+
+type writeFunc func([]byte) (int, error)
+
+func (f writeFunc) Write(p []byte) (int, error) { return f(p) }
+
+// fileInfo lets scp and docker stream an upload instead of spooling it to the host's disk.
+type fileInfo struct {
+	name string
+	size int64
+}
+
+func (f fileInfo) Name() string     { return f.name }
+func (f fileInfo) Size() int64      { return f.size }
+func (fileInfo) Mode() os.FileMode  { return 0o644 }
+func (fileInfo) ModTime() time.Time { return time.Now() }
+func (fileInfo) IsDir() bool        { return false }
+func (fileInfo) Sys() any           { return nil }
