@@ -1,0 +1,162 @@
+// Package tree gathers folders of the host into one tree, with links resolved,
+// and writes it out as an archive or a copy. It only ever reads those folders.
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Limits on a tree, with links resolved.
+const (
+	MaxEntries = 200_000
+	MaxDepth   = 64
+	MaxBytes   = 32 << 30
+)
+
+// Tree is a list of what to read; the contents stay on disk until Walk. The zero value is empty.
+type Tree struct {
+	root    node
+	entries int
+	bytes   int64
+}
+
+type node struct {
+	mode     fs.FileMode
+	children map[string]*node
+
+	// A file comes from source or, if that is empty, from data.
+	source   string
+	size     int64
+	modified time.Time
+	data     []byte
+}
+
+// Folder is a folder of the host and its place in the tree.
+type Folder struct {
+	Source string
+	// At is a slash-separated path in the tree.
+	At string
+	// Exclude sees paths relative to the first element of At.
+	Exclude Exclude
+	// Private takes all rights from group and others.
+	Private bool
+}
+
+// Add lays a folder over what the tree holds: folders combine, and anything else is replaced.
+func (t *Tree) Add(ctx context.Context, folder Folder) error {
+	info, err := os.Stat(folder.Source)
+	if err != nil {
+		return err
+	}
+	return t.scan(ctx, &folder, t.parent(folder.At), folder.At, folder.Source, info, nil)
+}
+
+// AddBytes adds a file that the digest leaves out.
+func (t *Tree) AddBytes(at string, data []byte, mode fs.FileMode) {
+	t.parent(at).children[path.Base(at)] = &node{mode: mode, data: data, size: int64(len(data))}
+}
+
+// Has reports whether the tree holds a file or folder at that path.
+func (t *Tree) Has(at string) bool {
+	current := &t.root
+	for name := range strings.SplitSeq(at, "/") {
+		if current = current.children[name]; current == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// parent returns the folder that holds at, which it creates if need be.
+func (t *Tree) parent(at string) *node {
+	if t.root.children == nil {
+		t.root.children = map[string]*node{}
+	}
+	current, names := &t.root, strings.Split(at, "/")
+	for _, name := range names[:len(names)-1] {
+		current = current.folder(name, 0o755)
+	}
+	return current
+}
+
+func (n *node) folder(name string, permissions fs.FileMode) *node {
+	child := n.children[name]
+	if child == nil || !child.mode.IsDir() {
+		child = &node{children: map[string]*node{}}
+		n.children[name] = child
+	}
+	child.mode = fs.ModeDir | permissions
+	return child
+}
+
+func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, source string, info fs.FileInfo, above []fs.FileInfo) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if t.entries++; t.entries > MaxEntries {
+		return fmt.Errorf("the trees hold more than %d files and folders (reached at %q); leave some out with exclude", MaxEntries, source)
+	}
+	// Root runs what the tree holds, so nobody else may write to it.
+	permissions := info.Mode().Perm()&0o755 | 0o600
+	if folder.Private {
+		permissions &= 0o700
+	}
+	switch {
+	case info.Mode().IsRegular():
+		if t.bytes += info.Size(); t.bytes > MaxBytes {
+			return fmt.Errorf("the trees hold more than %d GiB (reached at %q); leave large files out with exclude", MaxBytes>>30, source)
+		}
+		parent.children[path.Base(at)] = &node{mode: permissions, source: source, size: info.Size(), modified: info.ModTime()}
+		return nil
+	case !info.IsDir():
+		return fmt.Errorf("%q is a socket, pipe or device, which cannot be copied; remove it or list it in exclude", source)
+	case slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+		return fmt.Errorf("%q links back to a folder that holds it; remove the link or list it in exclude", source)
+	case len(above) > MaxDepth:
+		return fmt.Errorf("%q is more than %d folders deep; flatten it or list it in exclude", source, MaxDepth)
+	}
+
+	here := parent.folder(path.Base(at), permissions|0o700)
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return unreadable(source, err)
+	}
+	for _, entry := range entries {
+		childAt, childSource := at+"/"+entry.Name(), filepath.Join(source, entry.Name())
+		childInfo, err := os.Stat(childSource)
+		if _, inTree, _ := strings.Cut(childAt, "/"); folder.Exclude.matches(inTree, err == nil && childInfo.IsDir()) {
+			continue
+		}
+		if err != nil {
+			if target, linkErr := os.Readlink(childSource); linkErr == nil {
+				return fmt.Errorf("%q is a link to %q, which cannot be followed (%w); repair the link or list it in exclude", childSource, target, reason(err))
+			}
+			return unreadable(childSource, err)
+		}
+		if err := t.scan(ctx, folder, here, childAt, childSource, childInfo, append(above, info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unreadable(source string, err error) error {
+	return fmt.Errorf("%q cannot be read (%w); make it readable or list it in exclude", source, reason(err))
+}
+
+// reason drops the operation and path that the os package puts in front of an error.
+func reason(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
