@@ -1,0 +1,173 @@
+// Package result reads what Salt's state functions return.
+package result
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Status is how a state ended.
+type Status string
+
+// The statuses, spelled as in reports.
+const (
+	Unchanged Status = "unchanged"
+	Changed   Status = "changed"
+	// Pending means that the state would change something, in a run with test=True.
+	Pending Status = "pending"
+	Failed  Status = "failed"
+)
+
+// State is one state's result.
+type State struct {
+	ID, Name, SLS string
+	// Function is module.function. It is empty in a state that ParseState returns.
+	Function string
+	Status   Status
+	Comment  string
+	Warnings []string
+	// Output is what a failed command printed. It comes from the state's changes, so reports leave it out.
+	Output       string
+	Milliseconds float64
+	// Order is the state's place in the run.
+	Order int
+}
+
+// Result is the outcome of one run. It has states or errors, never both and never neither.
+type Result struct {
+	// States are in the order in which they ran.
+	States []State
+	// Errors say why no state ran.
+	Errors []string
+}
+
+// noTopMatch is the key of the made-up state by which a highstate says that it found nothing to run.
+const noTopMatch = "no_|-states_|-states_|-None"
+
+// Parse reads the JSON form of a state function's return value. It fails on
+// anything that is not one, and never takes what it does not know for success.
+func Parse(data []byte) (*Result, error) {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, fmt.Errorf("the result from Salt is not JSON: %w", err)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		return parseStates(value)
+	case []any:
+		if len(value) > 0 {
+			return &Result{Errors: texts(value)}, nil
+		}
+	}
+	return nil, fmt.Errorf("the result from Salt holds no states: %s", text(value))
+}
+
+func parseStates(entries map[string]any) (*Result, error) {
+	if len(entries) == 0 {
+		return &Result{Errors: []string{"No state ran: the top file matches nothing, or the SLS files hold no states."}}, nil
+	}
+	var result Result
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		fields, isMapping := entries[key].(map[string]any)
+		parts := strings.Split(key, "_|-")
+		if !isMapping || len(parts) < 4 {
+			return nil, fmt.Errorf("the result from Salt holds something other than states: %s: %s", key, text(entries[key]))
+		}
+		state := newState(fields)
+		if key == noTopMatch {
+			return &Result{Errors: []string{state.Comment}}, nil
+		}
+		// The entry of an unknown state function has its ID and name only in the key.
+		state.ID = cmp.Or(state.ID, parts[1])
+		state.Name = cmp.Or(state.Name, parts[2])
+		state.Function = parts[0] + "." + parts[len(parts)-1]
+		result.States = append(result.States, state)
+	}
+	slices.SortStableFunc(result.States, func(a, b State) int { return cmp.Compare(a.Order, b.Order) })
+	return &result, nil
+}
+
+// ParseState reads the JSON form of a single state's result.
+func ParseState(data []byte) (State, error) {
+	var fields map[string]any
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return State{}, err
+	}
+	if fields == nil {
+		return State{}, errors.New("a state's result is null")
+	}
+	return newState(fields), nil
+}
+
+func newState(fields map[string]any) State {
+	order, _ := fields["__run_num__"].(float64)
+	state := State{
+		ID:           text(fields["__id__"]),
+		Name:         text(fields["name"]),
+		SLS:          text(fields["__sls__"]),
+		Comment:      strings.Join(texts(fields["comment"]), "\n"),
+		Warnings:     texts(fields["warnings"]),
+		Milliseconds: milliseconds(fields["duration"]),
+		Order:        int(order),
+	}
+	changes, _ := fields["changes"].(map[string]any)
+	switch verdict, present := fields["result"]; {
+	case verdict == true && len(changes) > 0:
+		state.Status = Changed
+	case verdict == true:
+		state.Status = Unchanged
+	case verdict == nil && present:
+		state.Status = Pending
+	default:
+		state.Status = Failed
+		state.Output = strings.TrimSpace(text(changes["stdout"]) + "\n" + text(changes["stderr"]))
+	}
+	return state
+}
+
+// With returns the states that have one of the statuses.
+func (r *Result) With(statuses ...Status) []State {
+	return slices.DeleteFunc(slices.Clone(r.States), func(s State) bool { return !slices.Contains(statuses, s.Status) })
+}
+
+// milliseconds also reads "1.5 ms", which some states return.
+func milliseconds(value any) float64 {
+	number, err := strconv.ParseFloat(strings.TrimSuffix(text(value), " ms"), 64)
+	if err != nil || !(number >= 0 && number < 1e15) {
+		return 0
+	}
+	return number
+}
+
+func text(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	// Escaping < and & would spell a secret in a way that masking does not know.
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // What was decoded from JSON always encodes.
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func texts(value any) []string {
+	items, isList := value.([]any)
+	if !isList && value != nil {
+		items = []any{value}
+	}
+	var all []string
+	for _, item := range items {
+		all = append(all, text(item))
+	}
+	return all
+}
