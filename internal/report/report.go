@@ -1,0 +1,94 @@
+// Package report writes the file that report_file names. Programs read it, so
+// within one schema version fields are only ever added.
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// SchemaVersion is the version of the JSON form.
+const SchemaVersion = 1
+
+// Report describes one run of a provisioner. docs/reports.md explains the fields.
+type Report struct {
+	SchemaVersion int       `json:"schema_version"`
+	Provisioner   string    `json:"provisioner"`
+	BuildName     string    `json:"build_name"`
+	StartedAt     time.Time `json:"started_at"`
+	Milliseconds  float64   `json:"duration_ms"`
+	Success       bool      `json:"success"`
+	Forgiven      bool      `json:"forgiven"`
+	Errors        []string  `json:"errors"`
+	SaltVersion   string    `json:"salt_version"`
+	TreeDigest    string    `json:"tree_digest"`
+	Counts        Counts    `json:"counts"`
+	Phases        []Phase   `json:"phases"`
+	States        []State   `json:"states"`
+	NotIdempotent []State   `json:"not_idempotent"`
+}
+
+// Counts are numbers of states. The last four add up to Total.
+type Counts struct {
+	Total     int `json:"total"`
+	Changed   int `json:"changed"`
+	Unchanged int `json:"unchanged"`
+	Pending   int `json:"pending"`
+	Failed    int `json:"failed"`
+}
+
+// Phase is a step of the run and the time that it took.
+type Phase struct {
+	Name         string  `json:"name"`
+	Milliseconds float64 `json:"duration_ms"`
+}
+
+// State is one state's result.
+type State struct {
+	ID       string `json:"id"`
+	SLS      string `json:"sls"`
+	Function string `json:"function"`
+	Name     string `json:"name"`
+	// Result is Salt's own: nil where test=True found a change to make.
+	Result       *bool   `json:"result"`
+	Status       string  `json:"status"`
+	Comment      string  `json:"comment"`
+	Milliseconds float64 `json:"duration_ms"`
+}
+
+// Write replaces the file in one step, as JUnit if its name ends in .xml and as JSON otherwise.
+func (r Report) Write(path string) error {
+	encode := r.json
+	if strings.EqualFold(filepath.Ext(path), ".xml") {
+		encode = r.junit
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".report-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	if err := errors.Join(encode(draft), draft.Chmod(0o644), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+func (r Report) json(file *os.File) error {
+	r.SchemaVersion = SchemaVersion
+	// An empty list is [], never null.
+	r.Errors = append([]string{}, r.Errors...)
+	r.Phases = append([]Phase{}, r.Phases...)
+	r.States = append([]State{}, r.States...)
+	r.NotIdempotent = append([]State{}, r.NotIdempotent...)
+	encoder := json.NewEncoder(file)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
