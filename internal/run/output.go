@@ -1,0 +1,168 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+)
+
+// How much of a run the output shows.
+const (
+	slowestStates = 3
+	listedStates  = 10
+	detailLines   = 30
+	detailWidth   = 1000
+	titleWidth    = 100
+)
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// Say shows ordinary text.
+func (r *Run) Say(text string) { r.console.Say(r.clean(text)) }
+
+// Warn shows text as Packer shows errors.
+func (r *Run) Warn(text string) { r.console.Error(r.clean(text)) }
+
+// clean masks text and keeps it from steering a terminal. It masks again at the
+// end, since removing a colour code can join the halves of a secret.
+func (r *Run) clean(text string) string {
+	masked := r.options.Masker.Mask(text)
+	plain := strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && c != '\n' && c != '\t' {
+			return -1
+		}
+		return c
+	}, colour.ReplaceAllString(masked, ""))
+	if plain == masked {
+		return masked
+	}
+	return r.options.Masker.Mask(plain)
+}
+
+type stateKey struct {
+	order    int
+	id, name string
+}
+
+// State shows one line for a state that has ended, unless it already has.
+func (r *Run) State(state result.State) {
+	key := stateKey{state.Order, state.ID, state.Name}
+	r.mu.Lock()
+	// Salt 3006 and 3007 announce a state twice when its requisite comes later in the file.
+	repeated := r.shown[key]
+	r.shown[key] = true
+	r.mu.Unlock()
+	if repeated {
+		return
+	}
+	label := string(state.Status)
+	if state.Status == result.Failed {
+		label = "FAILED"
+	}
+	r.console.Say(fmt.Sprintf("  %-9s %s (%s)", label, r.title(state), duration(state.Milliseconds)))
+}
+
+func (r *Run) summarize(res *result.Result) {
+	if len(res.States) == 0 {
+		return
+	}
+	var warnings []string
+	for _, state := range res.States {
+		// Not every state was announced: salt-ssh announces none, and Salt no parallel one.
+		r.State(state)
+		warnings = append(warnings, state.Warnings...)
+	}
+	slices.Sort(warnings)
+	for _, warning := range slices.Compact(warnings) {
+		r.console.Say("Warning: " + r.line(warning, detailWidth))
+	}
+
+	c := count(res)
+	summary := fmt.Sprintf("Summary: %s, %d changed, %d unchanged, %d failed", plural(c.Total, "state"), c.Changed, c.Unchanged, c.Failed)
+	if c.Pending > 0 {
+		summary += fmt.Sprintf(", %d pending (test=True)", c.Pending)
+	}
+	r.console.Say(summary)
+
+	var slowest []string
+	byTime := slices.SortedStableFunc(slices.Values(res.States), func(a, b result.State) int { return cmp.Compare(b.Milliseconds, a.Milliseconds) })
+	for _, state := range byTime[:min(slowestStates, len(byTime))] {
+		slowest = append(slowest, fmt.Sprintf("%s (%s)", r.title(state), duration(state.Milliseconds)))
+	}
+	r.console.Say("Slowest: " + strings.Join(slowest, ", "))
+
+	for _, state := range res.With(result.Failed) {
+		r.detail("Failed", state)
+	}
+}
+
+func (r *Run) detail(heading string, state result.State) {
+	text := fmt.Sprintf("%s: %s (%s", heading, r.title(state), r.line(state.Function, titleWidth))
+	if state.SLS != "" {
+		text += " in SLS " + r.line(state.SLS, titleWidth)
+	}
+	text += ")" + r.block(state.Comment)
+	if state.Output != "" {
+		text += "\n  Its output:" + r.block(state.Output)
+	}
+	r.console.Error(text)
+}
+
+// block indents text, and leaves out the middle of a long one.
+func (r *Run) block(text string) string {
+	lines := strings.Split(strings.TrimSpace(r.clean(text)), "\n")
+	if extra := len(lines) - detailLines; extra > 1 {
+		lines = slices.Replace(lines, detailLines/3, detailLines/3+extra, fmt.Sprintf("[%d lines left out]", extra))
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString("\n    " + shorten(line, detailWidth))
+	}
+	return out.String()
+}
+
+func (r *Run) list(states []result.State) string {
+	var titles []string
+	for _, state := range states[:min(listedStates, len(states))] {
+		titles = append(titles, r.title(state))
+	}
+	if more := len(states) - listedStates; more > 0 {
+		titles = append(titles, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(titles, ", ")
+}
+
+func (r *Run) title(state result.State) string {
+	return r.line(cmp.Or(state.ID, state.Name), titleWidth)
+}
+
+// line masks before it shortens, as half a secret would not be recognised.
+func (r *Run) line(text string, width int) string {
+	return shorten(strings.Join(strings.Fields(r.clean(text)), " "), width)
+}
+
+func shorten(text string, width int) string {
+	if len(text) <= width {
+		return text
+	}
+	return strings.ToValidUTF8(text[:width], "") + "..."
+}
+
+func duration(milliseconds float64) string {
+	if milliseconds < 1000 {
+		return fmt.Sprintf("%.0f ms", milliseconds)
+	}
+	return fmt.Sprintf("%.1f s", milliseconds/1000)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

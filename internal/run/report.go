@@ -1,0 +1,62 @@
+package run
+
+import (
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+)
+
+func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, problems ...error) report.Report {
+	rep := report.Report{
+		Provisioner:   r.options.Provisioner,
+		BuildName:     r.options.BuildName,
+		StartedAt:     r.started.UTC().Truncate(time.Second),
+		Milliseconds:  since(r.started),
+		Forgiven:      forgiven,
+		SaltVersion:   outcome.SaltVersion,
+		TreeDigest:    outcome.TreeDigest,
+		Phases:        r.phases,
+		NotIdempotent: r.reportStates(restless),
+	}
+	for _, problem := range problems {
+		if problem != nil {
+			rep.Errors = append(rep.Errors, r.clean(problem.Error()))
+		}
+	}
+	rep.Success = len(rep.Errors) == 0
+	if outcome.Result != nil {
+		rep.Counts, rep.States = count(outcome.Result), r.reportStates(outcome.Result.States)
+	}
+	return rep
+}
+
+func (r *Run) reportStates(states []result.State) []report.State {
+	var all []report.State
+	for _, state := range states {
+		entry := report.State{
+			ID:           r.clean(state.ID),
+			SLS:          r.clean(state.SLS),
+			Function:     r.clean(state.Function),
+			Name:         r.clean(state.Name),
+			Status:       string(state.Status),
+			Comment:      r.clean(state.Comment),
+			Milliseconds: state.Milliseconds,
+		}
+		if state.Status != result.Pending {
+			entry.Result = new(state.Status != result.Failed)
+		}
+		all = append(all, entry)
+	}
+	return all
+}
+
+func count(res *result.Result) report.Counts {
+	return report.Counts{
+		Total:     len(res.States),
+		Changed:   len(res.With(result.Changed)),
+		Unchanged: len(res.With(result.Unchanged)),
+		Pending:   len(res.With(result.Pending)),
+		Failed:    len(res.With(result.Failed)),
+	}
+}

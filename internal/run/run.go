@@ -1,0 +1,146 @@
+// Package run is what a user gets from one run of either provisioner: the
+// output, the verdict and the report. All text passes the masker on its way out.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+)
+
+// Console is the part of Packer's UI that a run writes to.
+type Console interface {
+	Say(string)
+	Error(string)
+}
+
+// Options are the settings that shape a run's output and verdict.
+type Options struct {
+	Provisioner, BuildName string
+	Masker                 *mask.Masker
+	ReportFile             string
+	// Forgive is no_exit_on_failure.
+	Forgive          bool
+	VerifyIdempotent bool
+}
+
+// Outcome is what a provisioner learned, as far as it got.
+type Outcome struct {
+	SaltVersion, TreeDigest string
+	// Result is nil if none arrived.
+	Result *result.Result
+	// Second is the result of the run with test=True that verify_idempotent asks for.
+	Second *result.Result
+}
+
+// Run is safe for concurrent use.
+type Run struct {
+	options Options
+	console Console
+	started time.Time
+
+	mu           sync.Mutex
+	phases       []report.Phase
+	phaseStarted time.Time
+	shown        map[stateKey]bool
+}
+
+// New starts the clock.
+func New(console Console, options Options) *Run {
+	return &Run{options: options, console: console, started: time.Now(), shown: map[stateKey]bool{}}
+}
+
+// Phase ends the phase that is under way and begins the one named.
+func (r *Run) Phase(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endPhase()
+	r.phases, r.phaseStarted = append(r.phases, report.Phase{Name: name}), time.Now()
+}
+
+func (r *Run) endPhase() {
+	if len(r.phases) > 0 {
+		r.phases[len(r.phases)-1].Milliseconds = since(r.phaseStarted)
+	}
+}
+
+func since(start time.Time) float64 {
+	return float64(time.Since(start).Microseconds()) / 1000
+}
+
+// Finish shows the summary, writes the report and returns the verdict. fault is
+// whatever kept the run from ending properly; no_exit_on_failure never forgives it.
+func (r *Run) Finish(outcome Outcome, fault error) error {
+	r.mu.Lock()
+	r.endPhase()
+	r.mu.Unlock()
+
+	var reported error
+	if outcome.Result != nil {
+		r.summarize(outcome.Result)
+		reported = r.failure(outcome.Result)
+	}
+	var restless []result.State
+	switch {
+	case errors.Is(fault, context.Canceled):
+		fault = errors.New("the run was cancelled, by an interrupt or the block's timeout")
+	case fault != nil:
+	case outcome.Result == nil:
+		fault = errors.New("no result came back from Salt")
+	case reported == nil && r.options.VerifyIdempotent:
+		restless, fault = r.verify(outcome.Second)
+	}
+
+	forgiven := fault == nil && reported != nil && r.options.Forgive
+	verdict := errors.Join(fault, reported)
+	if forgiven {
+		r.Warn("Going on, as no_exit_on_failure is set: " + reported.Error())
+		verdict = nil
+	}
+	if path := r.options.ReportFile; path != "" {
+		if err := r.report(outcome, restless, forgiven, fault, reported).Write(path); err != nil {
+			verdict = errors.Join(verdict, fmt.Errorf("report_file: cannot write %q: %w", path, err))
+		}
+	}
+	if verdict == nil {
+		return nil
+	}
+	return errors.New(r.clean(verdict.Error()))
+}
+
+// failure returns what Salt reports as wrong, if anything.
+func (r *Run) failure(res *result.Result) error {
+	if len(res.Errors) > 0 {
+		return errors.New("no state ran: " + strings.Join(res.Errors, "\n"))
+	}
+	if failed := res.With(result.Failed); len(failed) > 0 {
+		return fmt.Errorf("%d of %s failed: %s", len(failed), plural(len(res.States), "state"), r.list(failed))
+	}
+	return nil
+}
+
+// verify returns the states that the second run would still change.
+func (r *Run) verify(second *result.Result) ([]result.State, error) {
+	if second == nil {
+		return nil, errors.New("verify_idempotent: no result came back from the second run")
+	}
+	if len(second.Errors) > 0 {
+		return nil, fmt.Errorf("verify_idempotent: in the second run, %w", r.failure(second))
+	}
+	restless := second.With(result.Pending, result.Changed, result.Failed)
+	if len(restless) == 0 {
+		r.Say("A second run would change nothing.")
+		return nil, nil
+	}
+	for _, state := range restless {
+		r.detail("Not idempotent", state)
+	}
+	return restless, fmt.Errorf("verify_idempotent: a second run would still change %s: %s", plural(len(restless), "state"), r.list(restless))
+}
