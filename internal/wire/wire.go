@@ -1,0 +1,120 @@
+// Package wire separates our guest scripts' messages from the other output of the same command.
+//
+// A message is "@@TOKEN KIND TEXT\n", written in one piece of at most 512 bytes
+// so that no other writer can split it. A longer text is sent in parts, all but
+// the last with a + after KIND. The token is random for each run, so nothing
+// that a state prints can pass for a message. A message may land in the middle
+// of somebody else's line, which is put together again.
+package wire
+
+import (
+	"bytes"
+	"crypto/rand"
+	"strings"
+)
+
+// Kinds of message.
+const (
+	// Beat says only that the script is alive. It comes every second.
+	Beat = "beat"
+	// Note is a line for the user.
+	Note = "note"
+	// Phase names the phase that begins: install, place, states, verify or cleanup.
+	Phase = "phase"
+	// Fail gives the reason why the script cannot go on.
+	Fail = "fail"
+	// Fact is a probe's finding, as "NAME VALUE".
+	Fact = "fact"
+	// Version is that of the Salt which is running.
+	Version = "version"
+	// State is one state's result, as JSON.
+	State = "state"
+	// Result is what the state function returned, as JSON.
+	Result = "result"
+	// Second is the result of verify_idempotent's run.
+	Second = "second"
+	// End comes last, once the guest is clean, with the work's exit status.
+	End = "end"
+)
+
+const (
+	// maxLine is where a line of other output is cut.
+	maxLine = 1 << 20
+	// lookBehind is kept of the end of an overlong line, as a message may be starting there.
+	lookBehind = 4096
+	// maxText is where a message is cut, which makes JSON in it invalid.
+	maxText = 256 << 20
+)
+
+// NewToken returns a token for one run.
+func NewToken() string { return rand.Text()[:16] }
+
+// Decoder is the writer for one output stream.
+type Decoder struct {
+	marker  []byte
+	message func(kind, text string)
+	line    func(string)
+
+	pending []byte
+	parts   map[string][]byte
+}
+
+// NewDecoder returns a decoder that calls message for each whole message, and line for each other line.
+func NewDecoder(token string, message func(kind, text string), line func(string)) *Decoder {
+	return &Decoder{marker: []byte("@@" + token + " "), message: message, line: line, parts: map[string][]byte{}}
+}
+
+// Write never fails.
+func (d *Decoder) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		// What is pending has been searched, but for a message that is still arriving.
+		searched := max(0, len(d.pending)-lookBehind)
+		d.pending = append(d.pending, piece...)
+		if piece[len(piece)-1] == '\n' {
+			d.endLine(searched)
+		}
+		if len(d.pending) > maxLine+lookBehind {
+			d.pending = append(d.pending[:maxLine], d.pending[len(d.pending)-lookBehind:]...)
+		}
+	}
+	return len(p), nil
+}
+
+// Flush delivers a last line that has no end. A message without one was cut off, and is dropped.
+func (d *Decoder) Flush() {
+	d.pending, _, _ = bytes.Cut(d.pending, d.marker)
+	if len(d.pending) > 0 {
+		d.endLine(len(d.pending))
+	}
+}
+
+func (d *Decoder) endLine(searched int) {
+	// A terminal turns each \n into \r\n, and sudo may add a second terminal.
+	line := bytes.TrimRight(d.pending, "\r\n")
+	searched = min(searched, len(line))
+	at := bytes.LastIndex(line[searched:], d.marker)
+	if at < 0 {
+		text := string(line[:min(len(line), maxLine)])
+		if len(line) > maxLine {
+			text += " [cut]"
+		}
+		d.pending = d.pending[:0]
+		d.line(text)
+		return
+	}
+	at += searched
+	kind, text, _ := strings.Cut(string(line[at+len(d.marker):]), " ")
+	d.pending = d.pending[:at]
+
+	kind, more := strings.CutSuffix(kind, "+")
+	whole := d.parts[kind]
+	if len(whole) < maxText {
+		whole = append(whole, text...)
+	}
+	if more {
+		d.parts[kind] = whole
+		return
+	}
+	delete(d.parts, kind)
+	d.message(kind, string(whole))
+}
