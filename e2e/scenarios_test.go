@@ -1,0 +1,129 @@
+// Package e2e runs the plugin through real Packer, sshd and Salt. docs/testing.md explains the scenarios.
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
+)
+
+// commands are the scenarios' own commands. Each file adds its commands in an init function.
+var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){}
+
+const scenarioTimeout = 3 * time.Minute
+
+// TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/VERSION for each Salt that it lists.
+func TestScenarios(t *testing.T) {
+	areas, err := os.ReadDir("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, area := range areas {
+		files, _ := filepath.Glob(filepath.Join("testdata", area.Name(), "*.txtar"))
+		t.Run(area.Name(), func(t *testing.T) {
+			t.Parallel()
+			for _, file := range files {
+				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+					t.Parallel()
+					runVersions(t, file)
+				})
+			}
+		})
+	}
+}
+
+func runVersions(t *testing.T, file string) {
+	versions := header(t, file, "salt")
+	if versions == nil {
+		runScenario(t, file, testenv.NewestSalt)
+	}
+	for _, version := range versions {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			runScenario(t, file, version)
+		})
+	}
+}
+
+// header returns the words of a scenario's line "# KEY: WORD...".
+func header(t *testing.T, file, key string) []string {
+	archive, err := txtar.ParseFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	match := regexp.MustCompile(`(?m)^# ` + key + `: (.+)$`).FindSubmatch(archive.Comment)
+	if match == nil {
+		return nil
+	}
+	return strings.Fields(string(match[1]))
+}
+
+func runScenario(t *testing.T, file, saltVersion string) {
+	testenv.Tool(t, "packer")
+	testenv.Fetched(t, "guest", "usr", "sbin", "sshd")
+	salt := testenv.Salt(t, saltVersion)
+	vars := []string{
+		"PATH=" + strings.Join([]string{testenv.Cache("bin"), filepath.Join(salt, "bin"), os.Getenv("PATH")}, ":"),
+		"REPO=" + testenv.Root(),
+		"SALT_VERSION=" + saltVersion,
+		"PACKER_PLUGIN_PATH=" + pluginFolder(t),
+		"PACKER_NO_COLOR=1",
+		"CHECKPOINT_DISABLE=1",
+		"LANG=C.UTF-8",
+	}
+	for _, need := range header(t, file, "needs") {
+		if need == "onedir" {
+			archive := testenv.Onedir(t)
+			vars = append(vars, "ONEDIR="+archive, "ONEDIR_VERSION="+strings.Split(filepath.Base(archive), "-")[1])
+		} else {
+			testenv.Tool(t, need)
+		}
+	}
+	timeout := scenarioTimeout
+	if words := header(t, file, "timeout"); words != nil {
+		var err error
+		if timeout, err = time.ParseDuration(words[0]); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	testscript.RunT(inline{t}, testscript.Params{
+		Files:              []string{file},
+		Cmds:               commands,
+		RequireUniqueNames: true,
+		Deadline:           time.Now().Add(timeout),
+		Setup: func(env *testscript.Env) error {
+			home := filepath.Join(env.WorkDir, ".home")
+			env.Vars = append(env.Vars, vars...)
+			env.Setenv("HOME", home)
+			env.Setenv("PACKER_CACHE_DIR", filepath.Join(env.WorkDir, ".packer_cache"))
+			env.Values[guestsKey{}] = guests{}
+			return os.Mkdir(home, 0o700)
+		},
+	})
+}
+
+// inline makes testscript run its one script in the current test, instead of in a subtest.
+type inline struct{ *testing.T }
+
+func (t inline) Run(_ string, f func(testscript.T)) { f(t) }
+func (inline) Parallel()                            {}
+func (inline) Verbose() bool                        { return testing.Verbose() }
+
+// checkOutcome fails the scenario unless a command failed exactly when it was negated.
+func checkOutcome(ts *testscript.TestScript, neg bool, err error) {
+	if neg && err == nil {
+		ts.Fatalf("unexpected success")
+	}
+	if !neg {
+		ts.Check(err)
+	}
+}

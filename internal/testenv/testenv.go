@@ -1,0 +1,79 @@
+// Package testenv finds, for tests, the real programs that scripts/fetch puts into .cache.
+//
+// Something that is missing skips the test, or fails it when CI=true.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// SaltVersions are the release lines of Salt that the tests run, oldest first.
+var SaltVersions = []string{"3006", "3007", "3008"}
+
+// NewestSalt is the release line to use where the version does not matter.
+var NewestSalt = SaltVersions[len(SaltVersions)-1]
+
+// Root returns the top folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Cache returns a path in the checkout's .cache, whether or not it exists.
+func Cache(elem ...string) string {
+	return filepath.Join(Root(), ".cache", filepath.Join(elem...))
+}
+
+// Tool returns the path of a program: the pinned one in .cache/bin, or else the one on PATH.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(Cache("bin", name))
+	if err != nil {
+		path, err = exec.LookPath(name)
+	}
+	require(t, err)
+	return path
+}
+
+// Salt returns the virtual environment of one of SaltVersions. Its bin folder has salt-call,
+// salt-ssh, salt-cloud and a python3 that can import Salt.
+func Salt(t testing.TB, version string) string {
+	t.Helper()
+	Fetched(t, "salt", version, "bin", "salt-call")
+	return Cache("salt", version)
+}
+
+// Onedir returns the stand-in for Salt's onedir archive, salt-VERSION-onedir-linux-x86_64.tar.xz.
+func Onedir(t testing.TB) string {
+	t.Helper()
+	const name = "salt-*-onedir-linux-x86_64.tar.xz"
+	if found, _ := filepath.Glob(Cache("onedir", name)); len(found) > 0 {
+		return found[len(found)-1]
+	}
+	return Fetched(t, "onedir", name)
+}
+
+// Fetched returns a path in .cache that must exist.
+func Fetched(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := Cache(elem...)
+	_, err := os.Stat(path)
+	require(t, err)
+	return path
+}
+
+func require(t testing.TB, err error) {
+	t.Helper()
+	if err == nil {
+		return
+	}
+	report := t.Skipf
+	if os.Getenv("CI") == "true" {
+		report = t.Fatalf
+	}
+	report("%v; run `make tools`", err)
+}

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Salt, from its own Python package.
+: "${cache:?}" "${work=}"
+
+# The Python of the guests' Debian release. Guests import the host's copy of Salt, compiled modules included.
+python_version=3.11
+
+# portable_python DIR installs a Python that runs from any folder.
+portable_python() { install_package "$1" python "$python_version"; }
+
+# salt_venv DIR VERSION
+salt_venv() {
+	local python=/usr/bin/python$python_version
+	if [ ! -x "$python" ]; then
+		once tools/python portable_python 2>&3
+		python=$cache/tools/python/bin/python3
+	fi
+	"$python" -m venv "$1"
+	"$1/bin/pip" install "salt==$2"
+	"$1/bin/salt-call" --version
+}
+
+# salt_onedir ARCHIVE VERSION makes a stand-in for Salt's onedir archive: real Salt and a relocatable Python.
+salt_onedir() {
+	local dir=$work/salt
+	portable_python "$dir"
+	"$dir/bin/python3" -m pip install "salt==$2"
+	rm -rf "$dir/include" "$dir/share" "$dir/conda-meta"
+	# The scripts that pip writes name the folder they were built in.
+	cat >"$dir/salt-call" <<-'END'
+		#!/bin/sh
+		exec "$(dirname "$(readlink -f "$0")")/bin/python3" -I -c \
+		  'import sys; from salt.scripts import salt_call; sys.argv[0] = "salt-call"; salt_call()' "$@"
+	END
+	chmod +x "$dir/salt-call"
+	progress "compressing"
+	tar -C "$work" --owner 0 --group 0 -c salt | xz -1 --threads 0 >"$work/archive"
+	mv "$work/archive" "$1"
+}
