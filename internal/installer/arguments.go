@@ -1,0 +1,187 @@
+package installer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// valueFlags are the flags of bootstrap-salt.sh that take a value.
+	valueFlags = "cgxksAipHVJjRT"
+	// minionFlags set up a minion: its master, its id, its keys, and the quick start.
+	minionFlags = "AikQ"
+)
+
+var (
+	masterSetting = regexp.MustCompile(`["']master["']\s*:`)
+	// powerShellWord matches one word, which may have quoted parts.
+	powerShellWord = regexp.MustCompile("(?:'[^']*'|\"(?:`.|[^\"`])*\"|[^\\s'\"])+")
+)
+
+// shellCall is what bootstrap_args say to bootstrap-salt.sh.
+type shellCall struct {
+	// operands are the words after the flags: the type of installation and its version.
+	operands []string
+	// unknown is set when a word's meaning depends on the guest's shell.
+	unknown bool
+	minion  bool
+	// end is the offset after the last word; a comment, redirection or second command may follow.
+	end int
+}
+
+func parseShellCall(text string) (shellCall, error) {
+	const command = "sh "
+	file, err := syntax.NewParser().Parse(strings.NewReader(command+text), "")
+	if parseError, ok := errors.AsType[syntax.ParseError](err); ok {
+		err = errors.New(parseError.Text)
+	}
+	if err != nil {
+		return shellCall{}, fmt.Errorf("this is not valid shell text: %w", err)
+	}
+	var words []*syntax.Word
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && words == nil {
+			words = call.Args
+		}
+		return words == nil
+	})
+	if len(words) == 0 {
+		return shellCall{}, errors.New("this is not a list of arguments")
+	}
+	call := shellCall{end: max(0, int(words[len(words)-1].End().Offset())-len(command))}
+	for i := 1; i < len(words); i++ {
+		word, known := literal(words[i])
+		switch {
+		case word == "--":
+		case !strings.HasPrefix(word, "-") || len(call.operands) > 0:
+			call.unknown = call.unknown || !known
+			call.operands = append(call.operands, word)
+		default:
+			flags, value := word[1:], ""
+			if at := strings.IndexAny(flags, valueFlags); at >= 0 {
+				flags, value = flags[:at+1], flags[at+1:]
+				if value == "" && known && i+1 < len(words) {
+					i++
+					value, _ = literal(words[i])
+				}
+			}
+			call.minion = call.minion || strings.ContainsAny(flags, minionFlags) ||
+				strings.HasSuffix(flags, "j") && masterSetting.MatchString(value)
+		}
+	}
+	return call, nil
+}
+
+// literal returns a word without its quotes and expansions, and whether it had no expansion.
+func literal(word *syntax.Word) (text string, known bool) {
+	known = true
+	config := expand.Config{
+		Env:       expand.FuncEnviron(func(string) string { return "" }),
+		CmdSubst:  func(io.Writer, *syntax.CmdSubst) error { return nil },
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return "", nil },
+	}
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch node.(type) {
+		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp, *syntax.ProcSubst:
+			known = false
+		}
+		return known
+	})
+	fields, _ := expand.Fields(&config, word)
+	return strings.Join(fields, " "), known
+}
+
+// shellArguments returns the arguments of bootstrap-salt.sh, and whether they ask for a minion.
+func shellArguments(text, version string) (args string, minion bool, err error) {
+	call, err := parseShellCall(text)
+	if err != nil {
+		return "", false, fmt.Errorf("bootstrap_args: %w", err)
+	}
+	var added string
+	switch {
+	case version == "" || call.unknown || len(call.operands) > 1:
+	case len(call.operands) == 0:
+		added = " stable " + version
+	case call.operands[0] != "git":
+		added = " " + version
+	case exact(version):
+		added = " v" + version
+	default:
+		added = " " + version + ".x"
+	}
+	if call.end == 0 {
+		added += " "
+	}
+	args = strings.TrimSpace(text[:call.end] + added + text[call.end:])
+	if !call.minion {
+		// -X: start no daemon. -d: do not fail where no init system runs.
+		args = strings.TrimSpace("-X -d " + args)
+	}
+	return args, call.minion, nil
+}
+
+// powerShellParameters returns the values that text gives to the parameters of
+// bootstrap-salt.ps1 that matter to us, by their lower-case names.
+func powerShellParameters(text string) map[string]string {
+	aliases := map[string]string{"v": "version", "s": "runservice", "m": "minion", "a": "master"}
+	values := map[string]string{}
+	words := powerShellWord.FindAllString(text, -1)
+	for i, word := range words {
+		name, isParameter := strings.CutPrefix(strings.ToLower(word), "-")
+		if !isParameter {
+			if i == 0 { // Version is the first positional parameter.
+				values["version"] = strings.Trim(word, `'"`)
+			}
+			continue
+		}
+		name, value, _ := strings.Cut(name, ":")
+		if value == "" && i+1 < len(words) {
+			value = strings.ToLower(words[i+1])
+		}
+		for alias, full := range aliases {
+			// PowerShell accepts any unambiguous start of a name.
+			if name == alias || len(name) > 1 && strings.HasPrefix(full, name) {
+				values[full] = strings.Trim(value, `'"`)
+			}
+		}
+	}
+	return values
+}
+
+// powerShellArguments is shellArguments for bootstrap-salt.ps1.
+func powerShellArguments(text, version string) (args string, minion bool) {
+	given := powerShellParameters(text)
+	run, decided := given["runservice"]
+	minion = given["master"] != "" || given["minion"] != "" || decided && run != "$false" && run != "false" && run != "0"
+	if _, ok := given["version"]; !ok && version != "" {
+		text = "-Version '" + version + "' " + text
+	}
+	if !minion && !decided {
+		text = "-RunService $false " + text
+	}
+	return strings.TrimSpace(text), minion
+}
+
+// checkArguments finds what is wrong with bootstrap_args on any guest.
+func checkArguments(text, version string) error {
+	call, err := parseShellCall(text)
+	// These characters mean something else to PowerShell, for which the text may be meant.
+	if err != nil && !strings.ContainsAny(text, "\\`(") {
+		return err
+	}
+	asked := powerShellParameters(text)["version"]
+	if len(call.operands) > 1 && !call.unknown && call.operands[0] != "git" {
+		asked = call.operands[1]
+	}
+	r, isRelease := parseRelease(asked)
+	if version != "" && (isRelease || asked == "latest") && (!Satisfies(asked, version) || exact(version) && !r.exact) {
+		return fmt.Errorf("they ask for Salt %s, but salt_version is %q; give the version in salt_version alone", asked, version)
+	}
+	return nil
+}
