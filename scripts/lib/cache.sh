@@ -12,23 +12,31 @@ die() {
 # once PATH RECIPE [ARG...] runs "RECIPE $cache/PATH ARG...", unless it has succeeded with the same
 # text and arguments before. The recipe gets an empty folder in $work. Its output is shown if it fails.
 once() {
-	local out=$cache/$1 state=$cache/state/${1//\//-} recipe=$2 stamp
+	local out=$cache/$1 state=$cache/state/${1//\//-} recipe=$2 stamp work
 	shift 2
 	stamp=$({ declare -f "$recipe" && echo "$out" "$@"; } | cksum)
 	mkdir -p "$cache/state" "$(dirname "$out")"
+	work=$(mktemp -d)
 	(
+		trap 'finish $?' EXIT
 		flock 9
 		if [ -e "$out" ] && [ "$(cat "$state.done" 2>/dev/null)" = "$stamp" ]; then
 			exit
 		fi
-		say "Fetching ${out#"$PWD"/}${2:+ $2}"
+		say "Fetching ${out#"$PWD"/}"
 		rm -f "$state.done"
 		remove "$out"
-		work=$(mktemp -d)
-		trap 'status=$?; remove "$work"; [ $status = 0 ] || { tail -n 40 "$state.log" >&3; echo "error: could not fetch $out" >&3; }' EXIT
 		"$recipe" "$out" "$@" >"$state.log" 2>&1 </dev/null
 		echo "$stamp" >"$state.done"
 	) 9>"$state.lock" 3>&2
+}
+
+finish() {
+	remove "$work"
+	if [ "$1" != 0 ]; then
+		tail -n 40 "$state.log" >&3
+		echo "error: could not fetch $out" >&3
+	fi
 }
 
 # progress tells the user, from inside a recipe, what a long step is.

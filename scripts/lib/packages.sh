@@ -3,9 +3,9 @@
 
 # shellcheck disable=SC2034 # Read by scripts/fetch.
 demo_packages=(ca-certificates curl debian-archive-keyring e2fsprogs mmdebstrap openssh-client
-	qemu-system-x86 qemu-utils uidmap unzip)
+	python3-venv qemu-system-x86 qemu-utils uidmap unzip)
 # shellcheck disable=SC2034
-test_packages=(busybox git gnupg python3-venv xz-utils)
+test_packages=(busybox git gnupg libicu-dev xz-utils)
 
 # packages NAME... installs those that are missing, or else says how to.
 packages() {

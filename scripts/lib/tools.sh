@@ -18,6 +18,8 @@ install_package() {
 	if command -v micromamba >/dev/null; then
 		micromamba create --yes --quiet --always-copy --root-prefix "$cache/mamba" --prefix "$1" \
 			--override-channels --channel conda-forge "$2=$3"
+		# The package's own launcher does not work through a link.
+		[ "$2" != powershell ] || ln -sf ../powershell/pwsh "$1/bin/pwsh"
 	else
 		mkdir -p "$1/bin"
 		install_release "$@"

@@ -1,0 +1,55 @@
+PLUGIN := github.com/packerpluginsalt/salt
+VERSION := $(shell sed -n 's/^\tVersion = "\(.*\)"/\1/p' version/version.go)
+
+LINTERS := golangci-lint shellcheck ruff mypy
+# The slowest come first, as two are fetched at a time.
+TEST_TOOLS := onedir guest salt-3008 salt-3007 salt-3006 disk packer packer-1.9.5 tofu pwsh
+FETCH := xargs -n 1 -P 2 scripts/fetch
+
+.NOTPARALLEL:
+.PHONY: build dev generate tools lint test demo bench snapshot check-release clean
+
+build:
+	go build -o packer-plugin-salt .
+
+# Installs the plugin for your own Packer, 1.10 or newer.
+dev: build
+	packer plugins install --path packer-plugin-salt $(PLUGIN)
+
+# Writes the HCL specs, the option tables in docs/ and .web-docs/.
+generate:
+	go generate ./...
+	go run ./scripts/docgen
+
+tools:
+	@scripts/fetch test-packages
+	@echo $(TEST_TOOLS) $(LINTERS) | $(FETCH)
+
+lint:
+	@echo $(LINTERS) | $(FETCH)
+	scripts/lint
+
+# Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.
+test: tools lint
+	go test -count=1 -timeout 30m ./...
+
+demo:
+	@scripts/demo
+
+bench:
+	@scripts/fetch test-packages
+	@echo guest salt-3008 packer packer-1.6.6 | $(FETCH)
+	go run ./bench
+
+# Builds the release archives into dist/, without a tag and without publishing.
+snapshot:
+	@scripts/fetch goreleaser
+	SNAPSHOT_VERSION=$(VERSION) .cache/bin/goreleaser release --snapshot --clean
+
+check-release: snapshot
+	scripts/check-release
+
+# Unless root made them, a guest's files belong to the ids of a user namespace.
+clean:
+	rm -rf packer-plugin-salt dist output
+	rm -rf .cache 2>/dev/null || unshare --map-auto --map-root-user rm -rf .cache

@@ -1,0 +1,4 @@
+hello:
+  user: hello
+  port: 8080
+  greeting: Baked by Packer and Salt
