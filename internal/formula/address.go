@@ -132,7 +132,7 @@ func parseRepository(location string, query url.Values) (origin, error) {
 		query.Del(name)
 	}
 	for name := range query {
-		return nil, fmt.Errorf("Git addresses take the parameters ref, sshkey and depth, not %q", name)
+		return nil, fmt.Errorf("a Git address takes the parameters ref, sshkey and depth, not %q", name)
 	}
 	return repo, nil
 }
