@@ -15,7 +15,10 @@ import (
 // The limits are 8 MiB of text, 100 levels of nesting and, with aliases
 // expanded, 32 MiB of scalars and 2,000,000 values. Any error but that for the
 // size of the text is an *Error.
-func Decode(data []byte) (any, error) {
+func Decode(data []byte) (any, error) { return DecodeFile("", data) }
+
+// DecodeFile is Decode, with the name of the file in each key's Position.
+func DecodeFile(name string, data []byte) (any, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the text is longer than the limit of %d MiB", MaxBytes>>20)
 	}
@@ -30,11 +33,12 @@ func Decode(data []byte) (any, error) {
 	if err := checkLimits(root, maxExpandedBytes); err != nil {
 		return nil, err
 	}
-	return builder{}.value(root)
+	return builder{file: name}.value(root)
 }
 
 // builder turns nodes that passed checkLimits into values.
 type builder struct {
+	file   string
 	secret bool // errors must not quote the text
 }
 
@@ -101,10 +105,10 @@ func (b builder) mapping(n *yaml.Node) (*Map, error) {
 	}
 	m := &Map{entries: make([]entry, 0, len(pairs)), index: make(map[any]int, len(pairs))}
 	for _, p := range pairs {
-		e := entry{line: p.key.Line}
+		e := entry{at: Position{b.file, p.key.Line}}
 		switch key := target(p.key); {
 		case key.Kind != yaml.ScalarNode:
-			return nil, errorAt(e.line, "a key is a list or a mapping; quote text that starts with a brace or a bracket")
+			return nil, errorAt(e.at.Line, "a key is a list or a mapping; quote text that starts with a brace or a bracket")
 		case key.Style == 0 && key.Value == "=":
 			e.key = key.Value
 		default:
@@ -113,7 +117,7 @@ func (b builder) mapping(n *yaml.Node) (*Map, error) {
 			}
 		}
 		if m.find(e.key) != nil {
-			return nil, b.repeatedKey(e.line, target(p.key).Value)
+			return nil, b.repeatedKey(e.at.Line, target(p.key).Value)
 		}
 		if e.value, err = b.value(p.value); err != nil {
 			return nil, err

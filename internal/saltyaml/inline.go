@@ -189,9 +189,9 @@ func (r *jsonReader) mapping(depth int) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := entry{key: key, line: r.line}
+		e := entry{key: key, at: Position{Line: r.line}}
 		if m.find(key) != nil {
-			return nil, builder{secret: true}.repeatedKey(e.line, "")
+			return nil, builder{secret: true}.repeatedKey(r.line, "")
 		}
 		if e.value, err = r.value(depth + 1); err != nil {
 			return nil, err

@@ -21,8 +21,14 @@ type Map struct {
 
 type entry struct {
 	key, value any
-	line       int
+	at         Position
 	itemLines  []int
+}
+
+// Position is where a key was read. It is zero for a key that was not read from text.
+type Position struct {
+	File string // as given to DecodeFile
+	Line int
 }
 
 // NewMap returns an empty Map.
@@ -44,23 +50,24 @@ func (m *Map) Get(key any) (any, bool) {
 	return nil, false
 }
 
-// Line returns the line on which key was read, or 0 if it was not read from text.
-func (m *Map) Line(key any) int {
+// Position returns where key was read.
+func (m *Map) Position(key any) Position {
 	if e := m.find(key); e != nil {
-		return e.line
+		return e.at
 	}
-	return 0
+	return Position{}
 }
 
-// ItemLine returns the line of item i of the list under key, or else the key's own.
-func (m *Map) ItemLine(key any, i int) int {
+// ItemPosition returns where item i of the list under key was read, or else the key itself.
+func (m *Map) ItemPosition(key any, i int) Position {
+	at := m.Position(key)
 	if e := m.find(key); e != nil && i < len(e.itemLines) {
-		return e.itemLines[i]
+		at.Line = e.itemLines[i]
 	}
-	return m.Line(key)
+	return at
 }
 
-// Set gives key a value. A key that is already present keeps its place and line.
+// Set gives key a value. A key that is already present keeps its place and position.
 func (m *Map) Set(key, value any) {
 	if e := m.find(key); e != nil {
 		e.value, e.itemLines = value, nil
@@ -70,6 +77,18 @@ func (m *Map) Set(key, value any) {
 		key = int64(i)
 	}
 	m.add(entry{key: key, value: value})
+}
+
+// Adopt gives key the value and position that it has in from, which must hold
+// it. The value is shared, not copied.
+func (m *Map) Adopt(from *Map, key any) {
+	adopted := *from.find(key)
+	if e := m.find(key); e != nil {
+		adopted.key = e.key
+		*e = adopted
+		return
+	}
+	m.add(adopted)
 }
 
 // Delete removes key if it is present.
@@ -130,7 +149,7 @@ func (m *Map) overlay(over *Map) {
 			lowerMap.overlay(upperMap)
 			continue
 		}
-		lower.value, lower.line, lower.itemLines = clone(upper.value), upper.line, upper.itemLines
+		lower.value, lower.at, lower.itemLines = clone(upper.value), upper.at, upper.itemLines
 	}
 }
 
@@ -155,6 +174,28 @@ func clone(v any) any {
 		return new(big.Int).Set(v)
 	}
 	return v
+}
+
+// Equal compares two values as Python does: the order of keys is ignored, and
+// 1, 1.0 and true are equal.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case *Map:
+		b, ok := b.(*Map)
+		if !ok || a.Len() != b.Len() {
+			return false
+		}
+		for key, value := range a.All() {
+			if other, ok := b.Get(key); !ok || !Equal(value, other) {
+				return false
+			}
+		}
+		return true
+	}
+	return identity(a) == identity(b)
 }
 
 func (m *Map) find(key any) *entry {
