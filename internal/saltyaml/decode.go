@@ -1,6 +1,7 @@
 package saltyaml
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,10 +16,32 @@ import (
 // The limits are 8 MiB of text, 100 levels of nesting and, with aliases
 // expanded, 32 MiB of scalars and 2,000,000 values. Any error but that for the
 // size of the text is an *Error.
-func Decode(data []byte) (any, error) { return DecodeFile("", data) }
+func Decode(data []byte) (any, error) { return DecodeFrom(Source{}, data) }
 
-// DecodeFile is Decode, with the name of the file in each key's Position.
-func DecodeFile(name string, data []byte) (any, error) {
+// Source says where a text came from.
+type Source struct {
+	File string
+	// Line, if set, turns a line of text that a template made into a line of File.
+	Line func(int) int
+}
+
+func (s Source) line(n int) int {
+	if s.Line == nil {
+		return n
+	}
+	return s.Line(n)
+}
+
+// DecodeFrom is Decode, with positions and errors that refer to source.
+func DecodeFrom(source Source, data []byte) (any, error) {
+	v, err := decode(source, data)
+	if fault, ok := errors.AsType[*Error](err); ok {
+		fault.Line = source.line(fault.Line)
+	}
+	return v, err
+}
+
+func decode(source Source, data []byte) (any, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the text is longer than the limit of %d MiB", MaxBytes>>20)
 	}
@@ -33,12 +56,12 @@ func DecodeFile(name string, data []byte) (any, error) {
 	if err := checkLimits(root, maxExpandedBytes); err != nil {
 		return nil, err
 	}
-	return builder{file: name}.value(root)
+	return builder{source: source}.value(root)
 }
 
 // builder turns nodes that passed checkLimits into values.
 type builder struct {
-	file   string
+	source Source
 	secret bool // errors must not quote the text
 }
 
@@ -105,10 +128,10 @@ func (b builder) mapping(n *yaml.Node) (*Map, error) {
 	}
 	m := &Map{entries: make([]entry, 0, len(pairs)), index: make(map[any]int, len(pairs))}
 	for _, p := range pairs {
-		e := entry{at: Position{b.file, p.key.Line}}
+		e := entry{at: Position{b.source.File, b.source.line(p.key.Line)}}
 		switch key := target(p.key); {
 		case key.Kind != yaml.ScalarNode:
-			return nil, errorAt(e.at.Line, "a key is a list or a mapping; quote text that starts with a brace or a bracket")
+			return nil, errorAt(p.key.Line, "a key is a list or a mapping; quote text that starts with a brace or a bracket")
 		case key.Style == 0 && key.Value == "=":
 			e.key = key.Value
 		default:
@@ -117,14 +140,14 @@ func (b builder) mapping(n *yaml.Node) (*Map, error) {
 			}
 		}
 		if m.find(e.key) != nil {
-			return nil, b.repeatedKey(e.at.Line, target(p.key).Value)
+			return nil, b.repeatedKey(p.key.Line, target(p.key).Value)
 		}
 		if e.value, err = b.value(p.value); err != nil {
 			return nil, err
 		}
 		if list := target(p.value); list.Kind == yaml.SequenceNode {
 			for _, item := range list.Content {
-				e.itemLines = append(e.itemLines, item.Line)
+				e.itemLines = append(e.itemLines, b.source.line(item.Line))
 			}
 		}
 		m.add(e)

@@ -28,11 +28,11 @@ func DecodeInline(text string) (*Map, error) {
 	if strings.TrimSpace(text) == "" {
 		return NewMap(), nil
 	}
-	decode := decodeInlineYAML
+	read := decodeInlineYAML
 	if json.Valid([]byte(text)) {
-		decode = decodeJSON
+		read = decodeJSON
 	}
-	v, err := decode(text)
+	v, err := read(text)
 	if err != nil {
 		return nil, err
 	}

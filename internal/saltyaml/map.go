@@ -27,7 +27,7 @@ type entry struct {
 
 // Position is where a key was read. It is zero for a key that was not read from text.
 type Position struct {
-	File string // as given to DecodeFile
+	File string
 	Line int
 }
 
@@ -91,17 +91,32 @@ func (m *Map) Adopt(from *Map, key any) {
 	m.add(adopted)
 }
 
+// Rename moves the value and position of key, if present, to another key.
+func (m *Map) Rename(key, to any) {
+	if e := m.find(key); e != nil {
+		moved := NewMap()
+		moved.add(entry{to, e.value, e.at, e.itemLines})
+		m.Delete(key)
+		m.Adopt(moved, to)
+	}
+}
+
 // Delete removes key if it is present.
 func (m *Map) Delete(key any) {
-	if m.find(key) == nil {
-		return
+	if m.find(key) != nil {
+		m.DeleteFunc(func(other, _ any) bool { return Equal(key, other) })
 	}
-	id := identity(key)
-	at := m.index[id]
-	delete(m.index, id)
-	m.entries = slices.Delete(m.entries, at, at+1)
-	for i := at; i < len(m.entries); i++ {
-		m.index[identity(m.entries[i].key)] = i
+}
+
+// DeleteFunc removes the keys for which drop returns true.
+func (m *Map) DeleteFunc(drop func(key, value any) bool) {
+	before := len(m.entries)
+	m.entries = slices.DeleteFunc(m.entries, func(e entry) bool { return drop(e.key, e.value) })
+	if len(m.entries) < before {
+		clear(m.index)
+		for i, e := range m.entries {
+			m.index[identity(e.key)] = i
+		}
 	}
 }
 

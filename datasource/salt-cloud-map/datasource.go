@@ -1,0 +1,49 @@
+// Package saltcloudmap is the salt-cloud-map data source.
+package saltcloudmap
+
+import (
+	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/hashicorp/packer-plugin-sdk/hcl2helper"
+	"github.com/hashicorp/packer-plugin-sdk/template/config"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/cloudmap"
+)
+
+// Datasource reads the nodes of a salt-cloud map.
+type Datasource struct {
+	config Config
+}
+
+// ConfigSpec describes the block's options.
+func (d *Datasource) ConfigSpec() hcldec.ObjectSpec {
+	return d.config.FlatMapstructure().HCL2Spec()
+}
+
+// OutputSpec describes the block's results.
+func (d *Datasource) OutputSpec() hcldec.ObjectSpec {
+	return new(DatasourceOutput).FlatMapstructure().HCL2Spec()
+}
+
+// Configure checks the options. It reads no file.
+func (d *Datasource) Configure(raws ...any) error {
+	d.config = Config{}
+	if err := config.Decode(&d.config, &config.DecodeOpts{Interpolate: false}, raws...); err != nil {
+		return err
+	}
+	return d.config.validate()
+}
+
+// Execute reads the map. Its result always has one type, even with no nodes,
+// because Packer keeps all blocks of a data source in one collection.
+func (d *Datasource) Execute() (cty.Value, error) {
+	result, err := cloudmap.Load(cloudmap.Options{
+		ConfigDir:      d.config.ConfigDir,
+		MapFile:        d.config.MapFile,
+		IncludeSecrets: d.config.IncludeSecrets,
+	})
+	if err != nil {
+		return cty.NullVal(cty.EmptyObject), err
+	}
+	return hcl2helper.HCL2ValueFromConfig(DatasourceOutput{Names: result.Names, JSON: result.JSON}, d.OutputSpec()), nil
+}
