@@ -23,14 +23,14 @@ const (
 var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // Say shows ordinary text.
-func (r *Run) Say(text string) { r.console.Say(r.clean(text)) }
+func (r *Run) Say(text string) { r.console.Say(r.Clean(text)) }
 
 // Warn shows text as Packer shows errors.
-func (r *Run) Warn(text string) { r.console.Error(r.clean(text)) }
+func (r *Run) Warn(text string) { r.console.Error(r.Clean(text)) }
 
-// clean masks text and keeps it from steering a terminal. It masks again at the
+// Clean masks text and keeps it from steering a terminal. It masks again at the
 // end, since removing a colour code can join the halves of a secret.
-func (r *Run) clean(text string) string {
+func (r *Run) Clean(text string) string {
 	masked := r.options.Masker.Mask(text)
 	plain := strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) && c != '\n' && c != '\t' {
@@ -45,13 +45,13 @@ func (r *Run) clean(text string) string {
 }
 
 type stateKey struct {
-	order    int
-	id, name string
+	order int
+	name  string
 }
 
 // State shows one line for a state that has ended, unless it already has.
 func (r *Run) State(state result.State) {
-	key := stateKey{state.Order, state.ID, state.Name}
+	key := stateKey{state.Order, state.Name}
 	r.mu.Lock()
 	// Salt 3006 and 3007 announce a state twice when its requisite comes later in the file.
 	repeated := r.shown[key]
@@ -115,7 +115,7 @@ func (r *Run) detail(heading string, state result.State) {
 
 // block indents text, and leaves out the middle of a long one.
 func (r *Run) block(text string) string {
-	lines := strings.Split(strings.TrimSpace(r.clean(text)), "\n")
+	lines := strings.Split(strings.TrimSpace(r.Clean(text)), "\n")
 	if extra := len(lines) - detailLines; extra > 1 {
 		lines = slices.Replace(lines, detailLines/3, detailLines/3+extra, fmt.Sprintf("[%d lines left out]", extra))
 	}
@@ -143,7 +143,7 @@ func (r *Run) title(state result.State) string {
 
 // line masks before it shortens, as half a secret would not be recognised.
 func (r *Run) line(text string, width int) string {
-	return shorten(strings.Join(strings.Fields(r.clean(text)), " "), width)
+	return shorten(strings.Join(strings.Fields(r.Clean(text)), " "), width)
 }
 
 func shorten(text string, width int) string {

@@ -21,7 +21,7 @@ func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, pr
 	}
 	for _, problem := range problems {
 		if problem != nil {
-			rep.Errors = append(rep.Errors, r.clean(problem.Error()))
+			rep.Errors = append(rep.Errors, r.Clean(problem.Error()))
 		}
 	}
 	rep.Success = len(rep.Errors) == 0
@@ -35,12 +35,12 @@ func (r *Run) reportStates(states []result.State) []report.State {
 	var all []report.State
 	for _, state := range states {
 		entry := report.State{
-			ID:           r.clean(state.ID),
-			SLS:          r.clean(state.SLS),
-			Function:     r.clean(state.Function),
-			Name:         r.clean(state.Name),
+			ID:           r.Clean(state.ID),
+			SLS:          r.Clean(state.SLS),
+			Function:     r.Clean(state.Function),
+			Name:         r.Clean(state.Name),
 			Status:       string(state.Status),
-			Comment:      r.clean(state.Comment),
+			Comment:      r.Clean(state.Comment),
 			Milliseconds: state.Milliseconds,
 		}
 		if state.Status != result.Pending {

@@ -112,7 +112,7 @@ func (r *Run) Finish(outcome Outcome, fault error) error {
 	if verdict == nil {
 		return nil
 	}
-	return errors.New(r.clean(verdict.Error()))
+	return errors.New(r.Clean(verdict.Error()))
 }
 
 // failure returns what Salt reports as wrong, if anything.
