@@ -1,0 +1,109 @@
+package options
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/packer-plugin-sdk/template/config"
+	"github.com/hashicorp/packer-plugin-sdk/template/interpolate"
+	"github.com/mitchellh/mapstructure"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+var (
+	// alwaysTemplates were Go templates in the archived plugin, in HCL too.
+	alwaysTemplates = []string{
+		"bootstrap_args", "custom_state", "formulas", "grains_file", "guest_os_type", "local_pillar_roots",
+		"local_state_tree", "log_level", "minion_config", "remote_pillar_roots", "remote_state_tree",
+		"salt_bin_dir", "salt_call_args", "temp_config_dir",
+	}
+	// inlineData may hold Jinja, so it is never a Go template.
+	inlineData = []string{"pillar", "grains", "minion_options", "master_options"}
+	// secretText must not be quoted, as the template engine's errors would.
+	secretText = []string{"environment_vars", "sudo_password"}
+)
+
+// Decode fills a fresh Config from the arguments of Prepare, which it leaves as
+// they are. generatedData is nil until the block runs.
+//
+// In legacy JSON every option but inline data is a Go template. In HCL only the
+// archived plugin's options are.
+func Decode(target any, raws []any, generatedData map[string]any, problems *Problems) {
+	placeholders, raws := config.DetectContextData(raws...)
+	block, isHCL := map[string]any{}, false
+	for _, raw := range raws {
+		_, isCty := raw.(cty.Value)
+		isHCL = isHCL || isCty
+		layer, err := asMap(raw)
+		if err != nil {
+			*problems = append(*problems, err)
+		}
+		// A later layer, such as `override`, replaces whole options.
+		maps.Copy(block, layer)
+	}
+
+	context, err := config.DetectContext(block)
+	if err != nil {
+		*problems = append(*problems, err)
+		return
+	}
+	if context.Data = placeholders; generatedData != nil {
+		context.Data = generatedData
+	}
+	for _, option := range slices.Sorted(maps.Keys(block)) {
+		value, err := render(strings.ToLower(option), block[option], isHCL, context)
+		if err != nil {
+			problems.Addf(option, "%w", err)
+		}
+		block[option] = value
+	}
+	if err := config.Decode(target, &config.DecodeOpts{}, block); err != nil {
+		*problems = append(*problems, err)
+	}
+}
+
+func asMap(raw any) (map[string]any, error) {
+	var layer map[string]any
+	value, isCty := raw.(cty.Value)
+	if !isCty {
+		return layer, mapstructure.Decode(raw, &layer)
+	}
+	text, err := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return layer, json.Unmarshal(text, &layer)
+}
+
+func render(option string, value any, isHCL bool, context *interpolate.Context) (any, error) {
+	secret := slices.Contains(secretText, option)
+	switch {
+	case value == nil || strings.HasPrefix(option, "packer_"):
+		return value, nil
+	case slices.Contains(inlineData, option):
+		if _, isText := value.(string); !isText {
+			return nil, fmt.Errorf(`must be a string that holds JSON or YAML, such as "{\"key\": \"value\"}"`)
+		}
+		return value, nil
+	case !isHCL || slices.Contains(alwaysTemplates, option):
+		// The SDK renders a list in place.
+		if list, isList := value.([]any); isList {
+			value = slices.Clone(list)
+		}
+		rendered, err := interpolate.RenderMap(map[string]any{option: value}, context, nil)
+		if err != nil && secret {
+			return nil, fmt.Errorf("is not a valid Go template; pass text that holds {{ through a user variable")
+		} else if err != nil {
+			return nil, err
+		}
+		value = rendered[option]
+	}
+	if strings.ContainsRune(fmt.Sprint(value), 0) {
+		return nil, fmt.Errorf("holds a NUL character, which no path or command can; remove it")
+	}
+	return value, nil
+}

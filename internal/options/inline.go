@@ -1,0 +1,88 @@
+package options
+
+import (
+	"fmt"
+	"math/big"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/packer-plugin-sdk/common"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
+)
+
+var userVariable = regexp.MustCompile("\\{\\{ *user +[`\"]([^`\"]+)[`\"] *\\}\\}")
+
+// Inline reads an option that holds a JSON or YAML mapping. It never returns
+// nil, and no problem quotes the text, which may be secret.
+func (p *Problems) Inline(option, text string, packer common.PackerConfig) *saltyaml.Map {
+	data, err := saltyaml.DecodeInline(text)
+	if err != nil {
+		if !strings.Contains(text, "<unknown>") {
+			p.Addf(option, "%w; give a mapping in JSON or YAML, as jsonencode({ ... }) does", err)
+		}
+		return saltyaml.NewMap()
+	}
+	// Legacy JSON has no other way to pass a variable. Filling it in after
+	// parsing keeps the variable's quotes and braces from being read as syntax.
+	if variables := packer.PackerUserVars; len(variables) > 0 {
+		replaceText(data, func(text string) string {
+			return userVariable.ReplaceAllStringFunc(text, func(call string) string {
+				name := userVariable.FindStringSubmatch(call)[1]
+				value, defined := variables[name]
+				if !defined {
+					p.Addf(option, "the user variable %q is not defined; add it to the template's variables", name)
+				}
+				return value
+			})
+		})
+	}
+	return data
+}
+
+func replaceText(value any, replace func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return replace(value)
+	case []any:
+		for i, item := range value {
+			value[i] = replaceText(item, replace)
+		}
+	case *saltyaml.Map:
+		for key, item := range value.All() {
+			value.Set(key, replaceText(item, replace))
+		}
+	}
+	return value
+}
+
+// addSecrets gives the masker each text and whole number under the name of its nearest key.
+func addSecrets(masker *mask.Masker, name string, value any) {
+	switch value := value.(type) {
+	case string, int64, *big.Int:
+		masker.Add(name, fmt.Sprint(value))
+	case []any:
+		for _, item := range value {
+			addSecrets(masker, name, item)
+		}
+	case *saltyaml.Map:
+		for key, item := range value.All() {
+			addSecrets(masker, fmt.Sprint(key), item)
+		}
+	}
+}
+
+// Grains returns the user's grains over those that describe the build.
+func Grains(inline *saltyaml.Map, packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
+	build := saltyaml.NewMap()
+	build.Set("build_name", packer.PackerBuildName)
+	build.Set("builder_type", packer.PackerBuilderType)
+	// A builder without a server says ERR_..., or gives port 0.
+	if address, _ := generatedData["PackerHTTPAddr"].(string); address != "" && !strings.HasPrefix(address, "ERR_") && !strings.HasSuffix(address, ":0") {
+		build.Set("http_addr", address)
+	}
+	grains := saltyaml.NewMap()
+	grains.Set("packer", build)
+	return saltyaml.Merge(grains, inline)
+}

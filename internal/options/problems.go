@@ -1,0 +1,82 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+)
+
+// Unknown reports whether a value depends on something that Packer does not know
+// yet, such as the build or a data source. It is checked when the block runs.
+func Unknown(value string) bool {
+	return strings.Contains(value, "<unknown>") || strings.Contains(value, "{{.")
+}
+
+// Problems collects everything that is wrong with a block. Its checks pass unset and unknown values.
+type Problems []error
+
+// Addf adds a problem with an option.
+func (p *Problems) Addf(option, format string, args ...any) {
+	*p = append(*p, fmt.Errorf(option+": "+format, args...))
+}
+
+// Err returns all problems as one error, or nil.
+func (p *Problems) Err() error {
+	if len(*p) == 0 {
+		return nil
+	}
+	return &packer.MultiError{Errors: *p}
+}
+
+// OneOf returns value in lower case, if it is one of the choices.
+func (p *Problems) OneOf(option, value string, choices ...string) string {
+	if value == "" || Unknown(value) {
+		return ""
+	}
+	if lower := strings.ToLower(value); slices.Contains(choices, lower) {
+		return lower
+	}
+	p.Addf(option, "%q is not known; use one of %s", value, strings.Join(choices, ", "))
+	return ""
+}
+
+// Folder checks a folder of the host.
+func (p *Problems) Folder(option, path string) {
+	if info := p.stat(option, path); info != nil && !info.IsDir() {
+		p.Addf(option, "%q is not a folder; name the folder that holds it", path)
+	}
+}
+
+// File checks a file of the host, and returns nil unless it is there.
+func (p *Problems) File(option, path string) fs.FileInfo {
+	info := p.stat(option, path)
+	if info != nil && !info.Mode().IsRegular() {
+		p.Addf(option, "%q is not a file; name the file itself", path)
+		return nil
+	}
+	return info
+}
+
+func (p *Problems) stat(option, path string) fs.FileInfo {
+	if path == "" || Unknown(path) {
+		return nil
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.Addf(option, "%q does not exist; a relative path starts at the folder where Packer runs", path)
+	} else if err != nil {
+		p.Addf(option, "%w", err)
+	}
+	return info
+}
+
+func (p *Problems) outputFile(option, path string) {
+	if info, err := os.Stat(path); strings.HasSuffix(path, "/") || err == nil && !info.Mode().IsRegular() {
+		p.Addf(option, "%q is not a file; give the name of the file to write", path)
+	}
+}

@@ -1,0 +1,56 @@
+package options
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/formula"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
+)
+
+// The top folders of the tree that Trees returns.
+const (
+	StatesFolder = "states"
+	PillarFolder = "pillar"
+)
+
+// Cache returns our part of Packer's cache, with downloads shown on ui.
+func Cache(ui packer.Ui) (fetch.Cache, error) {
+	folder, err := packer.CachePath("salt")
+	return fetch.Cache{Dir: folder, Progress: ui}, err
+}
+
+// HasStates reports whether the block brings states of its own.
+func (s *Shared) HasStates() bool { return s.LocalStateTree != "" || len(s.Formulas) > 0 }
+
+// Trees fetches the formulas and gathers them with the local trees, whose files win.
+func (s *Shared) Trees(ctx context.Context, cache fetch.Cache) (*tree.Tree, error) {
+	formulas, err := formula.Fetch(ctx, cache, s.Formulas)
+	if err != nil {
+		return nil, err
+	}
+	type part struct{ option, source, at string }
+	var parts []part
+	for _, f := range formulas {
+		for _, modules := range f.Modules {
+			parts = append(parts, part{"formulas", modules, StatesFolder + "/" + filepath.Base(modules)})
+		}
+		parts = append(parts, part{"formulas", f.Dir, StatesFolder + "/" + f.Name})
+	}
+	parts = append(parts, part{"local_state_tree", s.LocalStateTree, StatesFolder}, part{"local_pillar_roots", s.LocalPillarRoots, PillarFolder})
+
+	var trees tree.Tree
+	for _, p := range parts {
+		if p.source == "" {
+			continue
+		}
+		if err := trees.Add(ctx, tree.Folder{Source: p.source, At: p.at, Exclude: s.Exclude, Private: p.at == PillarFolder}); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.option, err)
+		}
+	}
+	return &trees, nil
+}
