@@ -1,0 +1,149 @@
+package saltmasterless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
+)
+
+// attempt is one call of Provision.
+type attempt struct {
+	*plan
+	ui     packer.Ui
+	conn   *guest.Conn
+	run    *run.Run
+	grains *saltyaml.Map
+	needs  job.Needs
+
+	outcome run.Outcome
+	// unswept is whether the guest may still hold something of this attempt.
+	unswept bool
+}
+
+// systems returns what the guest may be, the likeliest first.
+func (a *attempt) systems() []job.System {
+	return []job.System{unix.System}
+}
+
+// apply returns what kept the run from ending properly. What Salt reported is in a.outcome.
+func (a *attempt) apply(ctx context.Context) error {
+	cache, err := options.Cache(a.ui)
+	if err != nil {
+		return err
+	}
+	secrets := a.secrets()
+	a.needs.TempDir, a.needs.SaltBinDir, a.needs.SaltVersion = a.TempConfigDir, a.SaltBinDir, a.SaltVersion
+	a.needs.DisableSudo, a.needs.HasSudoPassword, a.needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
+
+	a.run.Phase("prepare")
+	var silence error
+	for _, system := range a.systems() {
+		err := a.applyAs(ctx, system, cache, secrets)
+		if !errors.Is(err, job.ErrOtherSystem) {
+			return err
+		}
+		silence = errors.Join(silence, fmt.Errorf("as %s, %w", system.Name, err))
+	}
+	return fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", silence)
+}
+
+func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Cache, secrets job.Secrets) error {
+	packing := a.startPacking(ctx, system, cache)
+	defer packing.discard()
+	target, err := system.Open(ctx, a.conn, a.needs)
+	if err != nil {
+		return err
+	}
+
+	ended := false
+	defer func() {
+		if ended {
+			return
+		}
+		if err := target.Sweep(ctx); err != nil {
+			a.unswept = true
+			a.run.Warn(fmt.Sprintf("Cannot confirm that %s is gone from the guest: %v", a.needs.ID, err))
+		}
+	}()
+
+	work := a.job(system, target, secrets)
+	if facts := target.Facts(); facts.SaltCall == "" && !a.SkipBootstrap {
+		a.run.Phase("download")
+		found, err := installer.Fetch(packing.ctx, cache, a.installRequest(strings.Clone), facts.Platform)
+		if err != nil {
+			// Trees that cannot be packed end the download.
+			return cmp.Or(context.Cause(packing.ctx), err)
+		}
+		work.Installer = &found
+		a.run.Say("Salt comes from " + found.Source)
+	}
+	if work.Archive, a.outcome.TreeDigest, err = packing.wait(); err != nil {
+		return err
+	}
+	if secrets.Size() > 0 && !target.Facts().InMemory {
+		a.run.Say("The guest has no memory-backed folder that we can use, so secrets are staged on its disk and then deleted.")
+	}
+
+	a.run.Phase("upload")
+	if err := target.Send(ctx, work); err != nil {
+		return fmt.Errorf("the upload failed: %w", err)
+	}
+	ended, err = a.follow(ctx, target)
+	return err
+}
+
+// job returns the guest's work, but for the archive and the installer.
+func (a *attempt) job(system job.System, target job.Guest, secrets job.Secrets) job.Job {
+	facts := target.Facts()
+	work := job.Job{
+		Secrets:    secrets,
+		StateTree:  target.Path(cmp.Or(a.RemoteStateTree, system.StateTree)),
+		PillarTree: target.Path(cmp.Or(a.RemotePillarRoots, system.PillarTree)),
+		Clean:      a.Clean,
+		Arguments:  a.arguments(),
+	}
+	settings := minion.Settings{
+		ConfigDir:        facts.ConfigDir,
+		Saltenv:          a.Saltenv,
+		Pillarenv:        a.Pillarenv,
+		ID:               a.MinionID,
+		Grains:           a.grains,
+		Options:          a.minionOptions,
+		States:           a.States,
+		Call:             a.call,
+		VerifyIdempotent: a.VerifyIdempotent,
+		RunID:            a.needs.ID,
+		Token:            a.needs.Token,
+		Channel:          facts.Channel,
+	}
+	if secrets.Pillar != nil {
+		settings.PillarFile = facts.PillarFile
+	}
+	// A block that says nothing of a tree leaves its roots to the guest's configuration,
+	// unless Salt's default roots are not where an earlier block put its trees.
+	if _, hasConfig := a.configFiles["minion"]; !hasConfig {
+		ownDefaults := facts.OS != "linux"
+		if a.HasStates() || a.RemoteStateTree != "" || ownDefaults {
+			settings.StateRoot = work.StateTree
+		}
+		if a.LocalPillarRoots != "" || a.RemotePillarRoots != "" || ownDefaults {
+			settings.PillarRoot = work.PillarTree
+		}
+	}
+	work.Files, work.CopyModules = settings.Files(), settings.KnowsRoots()
+	return work
+}

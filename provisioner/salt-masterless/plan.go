@@ -1,0 +1,170 @@
+package saltmasterless
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/shell"
+)
+
+// maxVariable is Linux's limit on one environment variable, less a margin.
+const maxVariable = 120 << 10
+
+var assignment = regexp.MustCompile(`^([A-Za-z_][A-Za-z0-9_]*)=`)
+
+// plan is a block that has been checked, with its files and inline data read.
+type plan struct {
+	Config
+	data          options.Data
+	minionOptions *saltyaml.Map
+	// configFiles are the contents of minion_config and grains_file, by their names in the guest.
+	configFiles map[string]configFile
+	call        minion.Call
+	osType      string
+}
+
+type configFile struct {
+	content []byte
+	mode    os.FileMode
+}
+
+// newPlan reports all problems of a block together. generatedData is nil until the block runs.
+func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
+	var problems options.Problems
+	p := &plan{configFiles: map[string]configFile{}}
+	options.Decode(&p.Config, raws, generatedData, &problems)
+	p.data = p.Check(p.PackerConfig, &problems)
+	p.osType = problems.OneOf("guest_os_type", p.GuestOSType, "unix", "windows")
+
+	p.minionOptions = problems.Inline("minion_options", p.MinionOptions, p.PackerConfig)
+	for _, err := range minion.CheckOptions(p.minionOptions) {
+		problems.Addf("minion_options", "%w", err)
+	}
+	if p.MinionConfig != "" && p.MinionConfigFile != "" {
+		problems.Addf("minion_config_file", "is another name for minion_config, which is set too; keep one")
+	}
+	p.readConfigFile("minion_config", p.MinionConfig, "minion", &problems)
+	p.readConfigFile("minion_config_file", p.MinionConfigFile, "minion", &problems)
+	p.readConfigFile("grains_file", p.GrainsFile, "grains", &problems)
+
+	if p.CustomState != "" && len(p.States) > 0 {
+		problems.Addf("custom_state", "%q and states both say what to apply; keep one", p.CustomState)
+	}
+	p.readArguments("custom_state", p.CustomState, &problems)
+	p.readArguments("salt_call_args", p.SaltCallArgs, &problems)
+	p.checkRemotePaths(&problems)
+	p.checkEnvironment(&problems)
+	problems = append(problems, p.installRequest(func(value string) string {
+		if options.Unknown(value) {
+			return ""
+		}
+		return value
+	}).Validate()...)
+	return p, problems.Err()
+}
+
+// readConfigFile also parses the file, since Salt would skip a broken one and run without it.
+func (p *plan) readConfigFile(option, path, name string, problems *options.Problems) {
+	info := problems.File(option, path)
+	if info == nil {
+		return
+	}
+	if info.Size() > saltyaml.MaxBytes {
+		problems.Addf(option, "%q is larger than %d MiB; check that it is the right file", path, saltyaml.MaxBytes>>20)
+		return
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		problems.Addf(option, "%w", err)
+		return
+	}
+	value, err := saltyaml.Decode(content)
+	if _, isMapping := value.(*saltyaml.Map); err != nil {
+		problems.Addf(option, "%q is not YAML that Salt can read: %w", path, err)
+	} else if value != nil && !isMapping {
+		problems.Addf(option, "%q holds %s; write it as lines of `name: value`", path, saltyaml.Kind(value))
+	}
+	p.configFiles[name] = configFile{content, info.Mode().Perm()&0o644 | 0o600}
+}
+
+func (p *plan) readArguments(option, text string, problems *options.Problems) {
+	if options.Unknown(text) {
+		return
+	}
+	arguments, err := shell.ParseArguments(oneCommand(text))
+	if err != nil && p.osType != "windows" {
+		problems.Addf(option, "%q is not valid shell text (%w); correct its quotes, or set guest_os_type if it is meant for Windows", text, err)
+	} else if err != nil {
+		arguments.Words = strings.Fields(text)
+	}
+	for _, err := range p.call.Add(arguments) {
+		problems.Addf(option, "%w", err)
+	}
+}
+
+// oneCommand drops the line ends around a heredoc or a file's content, which would end the command early.
+func oneCommand(text string) string {
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+func (p *plan) checkRemotePaths(problems *options.Problems) {
+	for _, option := range [][2]string{
+		{"remote_state_tree", p.RemoteStateTree}, {"remote_pillar_roots", p.RemotePillarRoots},
+		{"temp_config_dir", p.TempConfigDir}, {"salt_bin_dir", p.SaltBinDir},
+	} {
+		// Salt reads its roots as glob patterns.
+		if strings.ContainsAny(option[1], "*?[\r\n") {
+			problems.Addf(option[0], "%q holds *, ?, [ or a line break; name one folder without them", option[1])
+		}
+	}
+}
+
+// checkEnvironment names a bad item by its position, since it may be all secret.
+func (p *plan) checkEnvironment(problems *options.Problems) {
+	for i, item := range p.EnvironmentVars {
+		match := assignment.FindStringSubmatch(item)
+		switch {
+		case match != nil && len(item) > maxVariable:
+			problems.Addf("environment_vars", "%s is longer than %d KiB, which a program cannot be given; pass it in pillar", match[1], maxVariable>>10)
+		case match != nil:
+			p.data.Masker.Add(match[1], item[len(match[0]):])
+		case !options.Unknown(item):
+			problems.Addf("environment_vars", "item %d is not NAME=value; a name has only letters, digits and _, and starts with no digit", i+1)
+		}
+	}
+}
+
+func (p *plan) installRequest(filter func(string) string) installer.Request {
+	return installer.Request{
+		Method:        filter(p.InstallMethod),
+		Version:       filter(p.SaltVersion),
+		URL:           filter(p.InstallURL),
+		Checksum:      filter(p.InstallChecksum),
+		BootstrapArgs: filter(oneCommand(p.BootstrapArgs)),
+	}
+}
+
+func (p *plan) secrets() job.Secrets {
+	secrets := job.Secrets{Environment: p.EnvironmentVars, SudoPassword: p.SudoPassword}
+	if p.data.Pillar.Len() > 0 {
+		secrets.Pillar = saltyaml.Encode(p.data.Pillar)
+	}
+	return secrets
+}
+
+// arguments returns salt-call's arguments as shell text. The executor adds the
+// names in states, which salt-call would read as YAML if they stood here.
+func (p *plan) arguments() string {
+	function := "state.apply"
+	if state := oneCommand(p.CustomState); state != "" {
+		function = "state.sls " + state
+	}
+	return strings.TrimSpace("--retcode-passthrough -l " + cmp.Or(p.data.LogLevel, "warning") + " " + function + " " + oneCommand(p.SaltCallArgs))
+}
