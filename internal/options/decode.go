@@ -42,7 +42,8 @@ func Decode(target any, raws []any, generatedData map[string]any, problems *Prob
 		if err != nil {
 			*problems = append(*problems, err)
 		}
-		// A later layer, such as `override`, replaces whole options.
+		// A later layer, such as `override`, replaces whole options. HCL sends null for those that are unset.
+		maps.DeleteFunc(layer, func(_ string, value any) bool { return value == nil })
 		maps.Copy(block, layer)
 	}
 
@@ -67,7 +68,7 @@ func Decode(target any, raws []any, generatedData map[string]any, problems *Prob
 }
 
 func asMap(raw any) (map[string]any, error) {
-	var layer map[string]any
+	layer := map[string]any{}
 	value, isCty := raw.(cty.Value)
 	if !isCty {
 		return layer, mapstructure.Decode(raw, &layer)
@@ -82,7 +83,7 @@ func asMap(raw any) (map[string]any, error) {
 func render(option string, value any, isHCL bool, context *interpolate.Context) (any, error) {
 	secret := slices.Contains(secretText, option)
 	switch {
-	case value == nil || strings.HasPrefix(option, "packer_"):
+	case strings.HasPrefix(option, "packer_"):
 		return value, nil
 	case slices.Contains(inlineData, option):
 		if _, isText := value.(string); !isText {
