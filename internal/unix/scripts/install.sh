@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Installs Salt. This file is part of the guest's main script, which sets
 # install_method, installer, bootstrap_args, keep_service, work and config_dir,
-# and defines note and fail.
+# and defines note, fail and load_environment.
 # shellcheck disable=SC2154 # those variables
 # shellcheck disable=SC3013 # every sh that we meet has test -ef
 
@@ -13,14 +13,10 @@ install_salt() {
 }
 
 unpack_portable() {
-	if printf '#!/bin/sh\n' >"$work/can-run" && chmod +x "$work/can-run" && ! "$work/can-run" 2>/dev/null; then
-		rm -f "$installer"
-		fail "portable Salt cannot run from $work, which is mounted noexec; set temp_config_dir to a folder where programs may run"
-	fi
 	# Kept in memory, because a full disk could not take tar's complaint.
 	unpack_output=$(LC_ALL=C tar -xzof "$installer" -C "$work" 2>&1)
 	unpack_status=$?
-	rm -f "$installer" "$work/can-run"
+	rm -f "$installer"
 	if [ "$unpack_status" -ne 0 ]; then
 		rm -rf "$work/salt"
 		printf '%s\n' "$unpack_output" | tail -n 5
@@ -37,7 +33,7 @@ unpack_portable() {
 }
 
 run_bootstrap() {
-	lock_limit=${PACKER_SALT_LOCK_TIMEOUT:-300}
+	lock_limit=$(load_environment && echo "${PACKER_SALT_LOCK_TIMEOUT:-300}")
 	case $lock_limit in
 	*[!0-9]*) fail "environment_vars: PACKER_SALT_LOCK_TIMEOUT must be a number of seconds" ;;
 	esac
@@ -46,7 +42,7 @@ run_bootstrap() {
 	record_minion
 	for bootstrap_attempt in 1 2 3; do
 		# A daemon that the script starts must inherit none of our descriptors.
-		(eval "sh \"\$installer\" $bootstrap_args") >"$work/bootstrap.log" 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+		(call_installer "$installer" "$bootstrap_args") >"$work/bootstrap.log" 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 		bootstrap_status=$?
 		cat "$work/bootstrap.log"
 		# A first-boot job can take the lock again between two of its commands.
@@ -62,6 +58,11 @@ run_bootstrap() {
 	tidy_status=$?
 	[ "$bootstrap_status" -eq 0 ] || fail "the bootstrap script failed with exit status $bootstrap_status"
 	[ "$tidy_status" -eq 0 ] || fail "the salt-minion service that the bootstrap script installed could not be stopped and disabled"
+}
+
+# Takes our values as arguments, since the user's variables may have the same names.
+call_installer() {
+	load_environment && eval "sh \"\$1\" $2"
 }
 
 wait_for_package_lock() {

@@ -15,7 +15,7 @@ get_salt() {
 	if [ "$install_method" ]; then
 		send phase install
 		true >"$work/installing"
-		(load_environment && install_salt) >&2 || exit
+		(install_salt) >&2 || exit
 		rm -f "$work/installing"
 		if [ "$install_method" = portable ]; then find_salt "$work/salt"; else find_salt; fi && return
 		[ "$other_salt" ] || fail "the installer ended well, but left no salt-call in ${salt_bin_dir:-the usual folders}; set salt_bin_dir to where it is"
