@@ -46,7 +46,7 @@ func (a *attempt) apply(ctx context.Context) error {
 		return err
 	}
 	secrets := a.secrets()
-	a.needs.TempDir, a.needs.SaltBinDir, a.needs.SaltVersion = a.TempConfigDir, a.SaltBinDir, a.SaltVersion
+	a.needs.TempDir, a.needs.SaltBinDir, a.needs.SaltVersion = a.TempConfigDir, a.SaltBinDir, strings.TrimSpace(a.SaltVersion)
 	a.needs.DisableSudo, a.needs.HasSudoPassword, a.needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
 
 	a.run.Phase("prepare")
