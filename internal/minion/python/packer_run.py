@@ -85,7 +85,7 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
 
 def call(func: Any, args: List[Any], kwargs: Dict[str, Any], run: Dict[str, Any]) -> Any:
     # States that write to {{ opts.config_dir }} mean the guest's folder, not our private one.
-    func.loader.opts["config_dir"] = run["config_dir"]
+    func.func.__globals__["__opts__"]["config_dir"] = run["config_dir"]
     return func(*args, **kwargs)
 
 
@@ -104,7 +104,8 @@ def saltenv(opts: Any, kwargs: Dict[str, Any]) -> List[str]:
 
 def restart(opts: Any) -> Any:
     """Return the functions of a minion that has loaded its grains, pillar and modules anew."""
-    opts.get("pillar", {}).pop("_errors", None)
+    # Salt would merge the new pillar over the one that it rendered without the custom modules.
+    opts["pillar"] = salt.config.minion_config(opts["conf_file"]).get("pillar", {})
     return salt.minion.SMinion(opts).functions
 
 
