@@ -36,6 +36,14 @@ type masterless struct {
 	*Stage
 	// launch is the command that starts what Send has uploaded.
 	launch string
+	// work is a script that defines another do_work, or nothing.
+	work string
+}
+
+// Supervising returns a guest on which the main script, which gets root's rights,
+// notices an interrupt and cleans up, runs the do_work function that work defines.
+func (s *Stage) Supervising(work string) job.Guest {
+	return &masterless{Stage: s, work: work}
 }
 
 func (m *masterless) Facts() job.Facts {
@@ -105,7 +113,7 @@ func (m *masterless) script(j job.Job) string {
 		fmt.Fprintf(&files, "printf %%s %s >\"$work\"/%s || return\n", shell.Quote(string(j.Files[name])), shell.Quote(name))
 	}
 	return "write_files() {\n" + files.String() + "}\n" +
-		Script(variables, "messages", "processes", "places", "salt", "install", "place", "work", "main")
+		Script(variables, "messages", "processes", "places", "salt", "install", "place", "work") + m.work + Script(nil, "main")
 }
 
 func (m *masterless) putFile(ctx context.Context, remote, local string) error {
