@@ -16,6 +16,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/detach"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
 )
 
@@ -96,11 +97,10 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30",
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	cmd := detach.Command(ctx, "git", append(settings, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, &stdout, &stderr
 	// An ssh master connection or a credential cache outlives Git and keeps its output open.
 	cmd.WaitDelay = time.Second
-	detach(cmd)
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return strings.TrimSpace(stdout.String()), nil

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package detach
+
+import "os/exec"
+
+// newSession does nothing here: only a program's own settings keep it from prompting.
+func newSession(*exec.Cmd) {}
