@@ -26,6 +26,9 @@ func (l *loader) nodes(m *saltyaml.Map) (map[string]node, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(merged)+len(listed) > maxNodes {
+			return nil, errorAt(m.Position(key), "the map passes the limit of %d nodes", maxNodes)
+		}
 		last := map[string]int{}
 		for i, n := range listed {
 			last[saltyaml.KeyText(n.key)] = i
@@ -38,9 +41,7 @@ func (l *loader) nodes(m *saltyaml.Map) (map[string]node, error) {
 			if n.settings, err = l.mergeNode(n, profile); err != nil {
 				return nil, err
 			}
-			if merged[name] = n; len(merged) > maxNodes {
-				return nil, errorAt(n.at, "the map passes the limit of %d nodes", maxNodes)
-			}
+			merged[name] = n
 		}
 	}
 	return merged, nil

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	maxText      = 8 << 20    // bytes in the output, and in any one string
-	maxSteps     = 10_000_000 // a step is one operation, one item, or bytesPerStep of text
+	maxText      = 8 << 20   // bytes in the output, and in any one string
+	maxSteps     = 5_000_000 // a step is one operation, one item, or bytesPerStep of text
 	bytesPerStep = 16
 	maxRange     = 100_000 // as in Jinja's sandbox
 	maxCalls     = 50      // macros in progress

@@ -49,7 +49,7 @@ func decode(source Source, data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := parse(text)
+	root, err := parse(text, refusedInFile)
 	if root == nil {
 		return nil, err
 	}

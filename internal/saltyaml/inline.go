@@ -1,7 +1,6 @@
 package saltyaml
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -60,57 +59,28 @@ func Kind(v any) string {
 	return "a number"
 }
 
-// surrogateEscape matches an escaped pair (group 1) or half of one (group 2).
-// It also matches an escaped backslash, so that the scan steps over it.
-var surrogateEscape = regexp.MustCompile(`\\\\|(\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2})|(\\u[dD][89a-fA-F][[:xdigit:]]{2})`)
-
-// decodeInlineYAML hides surrogate pairs from the parser, which refuses them.
-// Only the parser knows which stood in double quotes: those come back as
-// characters, the others as they were written.
 func decodeInlineYAML(text string) (any, error) {
-	mark := "u" + rand.Text()[:16]
-	root, err := parse(surrogateEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		if len(escape) != len(`\ud83d\ude00`) {
-			return escape
-		}
-		return mark + escape[2:6] + escape[8:]
-	}))
+	root, err := parse(text, refusedInInline)
 	if err != nil {
 		return nil, err
 	}
 	if root == nil || root.Kind == yaml.ScalarNode && root.Style == 0 && root.Value == "" {
 		return NewMap(), nil
 	}
-	restoreSurrogates(root, mark)
 	if err := checkLimits(root, MaxInlineBytes); err != nil {
 		return nil, err
 	}
 	return builder{secret: true}.value(root)
 }
 
-func restoreSurrogates(n *yaml.Node, mark string) {
-	for _, child := range n.Content {
-		restoreSurrogates(child, mark)
-	}
-	if n.Kind != yaml.ScalarNode || !strings.Contains(n.Value, mark) {
-		return
-	}
-	parts := strings.Split(n.Value, mark)
-	for i, part := range parts[1:] {
-		written := `\u` + part[:4] + `\u` + part[4:8]
-		if n.Style&yaml.DoubleQuotedStyle != 0 {
-			_ = json.Unmarshal([]byte(`"`+written+`"`), &written) // valid by the pattern that found it
-		}
-		parts[i+1] = written + part[8:]
-	}
-	n.Value = strings.Join(parts, "")
-}
+// loneSurrogate's group is half a pair. The rest matches only to be stepped over.
+var loneSurrogate = regexp.MustCompile(`\\\\|` + surrogatePair + `|(\\u[dD][89a-fA-F][[:xdigit:]]{2})`)
 
 // decodeJSON reads text that is known to be valid JSON.
 func decodeJSON(text string) (any, error) {
-	for _, at := range surrogateEscape.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range loneSurrogate.FindAllStringSubmatchIndex(text, -1) {
 		// encoding/json would put U+FFFD in its place without a word.
-		if at[4] >= 0 {
+		if at[2] >= 0 {
 			return nil, errorAt(1+strings.Count(text[:at[0]], "\n"), "a Unicode escape is only half of a surrogate pair")
 		}
 	}

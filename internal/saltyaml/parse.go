@@ -43,8 +43,16 @@ func CleanText(data []byte) (string, error) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parse returns the root of the only document in text, or nil if there is none.
-func parse(text string) (*yaml.Node, error) {
+func parse(text string, refused *regexp.Regexp) (*yaml.Node, error) {
 	docs, err := documents(text)
+	if err != nil && refused.MatchString(text) {
+		var restore func(*yaml.Node)
+		text, restore = hide(text, refused)
+		docs, err = documents(text)
+		for _, doc := range docs {
+			restore(doc)
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, syntaxError(text, err)

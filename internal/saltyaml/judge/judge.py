@@ -1,0 +1,82 @@
+"""Reads a JSON list of cases, and writes what Salt makes of each."""
+
+import functools
+import json
+import logging
+import os
+import struct
+import sys
+from typing import Any
+from unittest import mock
+
+import salt.config
+import salt.loader
+import salt.utils.yaml
+
+
+def typed(value: Any) -> str:
+    """Spells a value so that its types and its order can be compared."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{typed(k)}:{typed(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(typed, value)) + "]"
+    if isinstance(value, str):
+        return "s" + value.encode().hex()
+    if isinstance(value, float):
+        return "nan" if repr(value) == "nan" else "f" + struct.pack(">d", value).hex()
+    return repr(value).lower()
+
+
+def yaml(text: str) -> str:
+    return typed(salt.utils.yaml.safe_load(text))
+
+
+# Each loader overwrites the options of the one before.
+@functools.lru_cache(maxsize=1)
+def jinja_renderer(env: str) -> Any:
+    opts = dict(salt.config.DEFAULT_MASTER_OPTS, jinja_env=json.loads(env), file_client="local")
+    opts.update(cachedir=os.getcwd(), extension_modules=os.getcwd(), file_roots={"base": []})
+    return salt.loader.render(opts, {})["jinja"]
+
+
+def jinja(case: dict[str, Any]) -> str:
+    render = jinja_renderer(json.dumps(case["env"]))
+    return str(render(case["source"], "base", "", argline="-s", tmplpath=os.path.abspath("map")).read())
+
+
+def cloud(folder: str) -> str:
+    """Returns the nodes that salt-cloud would create from the file named map."""
+    import salt.cloud
+    import salt.minion
+
+    # salt-cloud leaves each configuration in its defaults, for the next one to find.
+    defaults = dict(salt.config.DEFAULT_CLOUD_OPTS, root_dir=os.getcwd())
+    opts = salt.config.cloud_config(os.path.join(folder, "cloud"), defaults=defaults)
+    opts.update(map=os.path.join(folder, "map"), extension_modules=os.getcwd())
+    # No driver is loaded or asked for its machines, and no minion gathers grains.
+    with (
+        mock.patch.object(salt.loader, "clouds"),
+        mock.patch.object(salt.minion, "MasterMinion"),
+        mock.patch.object(salt.cloud.Cloud, "_Cloud__filter_non_working_providers"),
+        mock.patch.object(salt.cloud.Cloud, "map_providers_parallel", return_value={}),
+        mock.patch.object(salt.cloud.log, "error") as logged,
+    ):
+        data = salt.cloud.Map(opts).map_data()
+    if logged.called:
+        raise ValueError(logged.call_args)
+    return json.dumps(data["create"])
+
+
+def main() -> None:
+    logging.disable()
+    question = globals()[sys.argv[1]]
+    verdicts = []
+    for case in json.load(sys.stdin):
+        try:
+            verdicts.append({"Result": question(case)})
+        except (Exception, SystemExit) as error:
+            verdicts.append({"Error": repr(error)})
+    json.dump(verdicts, sys.stdout)
+
+
+main()
