@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"os"
 	"path"
 	"path/filepath"
@@ -82,6 +83,7 @@ func (a address) fetch(ctx context.Context, cache fetch.Cache) (Formula, error) 
 	if remark != "" {
 		formula.Source += " (" + remark + ")"
 	}
+	log.Printf("formula %s", formula.Source)
 	folder, err := findFolder(root, a.folder)
 	if err != nil {
 		return Formula{}, err
