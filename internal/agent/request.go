@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+)
+
+// StateArchive is the name under which salt-ssh sends the rendered states and the pillar.
+const StateArchive = "salt_state.tgz"
+
+// expansion is how many times its size a request may take up in the guest, where it is copied and unpacked.
+const expansion = 10
+
+// Reply is how a command ended.
+type Reply struct {
+	Status         int
+	Stdout, Stderr string
+}
+
+type file struct {
+	Path    string `json:"path"`
+	Size    int64  `json:"size"`
+	content *os.File
+}
+
+// Store takes over a file of the host, and has it written to remote before the
+// next command runs. Sending both at once saves round trips.
+func (a *Agent) Store(remote, local string) error {
+	content, err := os.Open(local)
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(local)
+	info, err := content.Stat()
+	if err != nil {
+		_ = content.Close()
+		return err
+	}
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.files = append(a.files, file{remote, info.Size(), content})
+	return nil
+}
+
+func (a *Agent) dropFiles() {
+	for _, f := range a.files {
+		_ = f.content.Close()
+	}
+	a.files = nil
+}
+
+// Run runs a shell command, which has no input. After an error, only Stop may follow.
+func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.busy = true
+	if err := a.request(ctx, command); err != nil {
+		return Reply{}, fmt.Errorf("the upload failed: %w", err)
+	}
+	var reply Reply
+	err := a.await(ctx, a.replies, &reply)
+	a.busy = err != nil
+	return reply, err
+}
+
+// request uploads the stored files and a command. An empty command ends the agent.
+func (a *Agent) request(ctx context.Context, command string) error {
+	defer a.dropFiles()
+	header, err := json.Marshal(map[string]any{"command": command, "files": append([]file{}, a.files...)})
+	if err != nil {
+		return err
+	}
+	parts, size := []io.Reader{bytes.NewReader(append(header, '\n'))}, int64(len(header)+1)
+	for _, f := range a.files {
+		parts, size = append(parts, f.content), size+f.Size
+	}
+
+	folder := a.stage.Vault
+	if len(a.files) > 0 && size*expansion > a.room {
+		folder = a.stage.Inbox
+	}
+	hasPillar := slices.ContainsFunc(a.files, func(f file) bool { return path.Base(f.Path) == StateArchive })
+	if hasPillar && (folder == a.stage.Inbox || !a.stage.InMemory) {
+		a.listener.OnDisk()
+	}
+	a.requests++
+	return a.stage.Put(ctx, fmt.Sprintf("%s/request-%d", folder, a.requests), io.MultiReader(parts...), size)
+}

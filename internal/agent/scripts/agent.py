@@ -1,0 +1,207 @@
+"""Carries out salt-ssh's commands in the guest, with the rights of the supervisor that started it.
+
+Requests are the files request-1, request-2 and so on, each in the inbox or the vault: a line of
+JSON, then the contents of the files that it lists. Replies are messages of the Go package `wire`.
+"""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from typing import IO, Any, Dict, Tuple
+
+# With its header, a message stays within the 512 bytes that every pipe writes in one piece.
+PART = 470
+# The descriptor that leads to the plugin.
+PLUGIN = 9
+# This archive holds the pillar.
+STATE_ARCHIVE = "salt_state.tgz"
+
+
+class Agent:
+    def __init__(self, work: str, inbox: str, vault: str) -> None:
+        self.work, self.vault = work, vault
+        self.thin = work + "/thin"
+        self.owners = {folder: os.stat(folder).st_uid for folder in (vault, inbox)}
+        with open(work + "/conf/agent.json", encoding="utf-8") as file:
+            self.settings = json.load(file)
+
+        # salt-call is started without our descriptors, so it reports through a named pipe. Our own
+        # messages take the same way, which keeps them behind what it has said.
+        self.events = work + "/events"
+        os.mkfifo(self.events, 0o600)
+        self.pipe = os.open(self.events, os.O_RDWR)
+        self.forwarder = threading.Thread(target=self.forward, args=(open(self.events, "rb"),), daemon=True)
+        self.forwarder.start()
+
+    def forward(self, lines: IO[bytes]) -> None:
+        with open(PLUGIN, "wb") as plugin:
+            for line in lines:
+                plugin.write(line)
+                plugin.flush()
+
+    def send(self, kind: str, text: str) -> None:
+        for start in range(0, len(text), PART):
+            more = "+" if start + PART < len(text) else ""
+            message = f"@@{self.settings['token']} {kind}{more} {text[start : start + PART]}\n"
+            os.write(self.pipe, message.encode("ascii", "replace"))
+
+    def flush(self) -> None:
+        os.close(self.pipe)
+        # A process that Salt forked may still hold the pipe.
+        self.forwarder.join(1)
+
+    def serve(self) -> None:
+        minion_id = self.settings["id"] or default_id(self.settings["config_dir"])
+        self.configure(minion_id)
+        vault = os.statvfs(self.vault)
+        self.send("ready", json.dumps({"id": minion_id, "work": self.work, "room": vault.f_bavail * vault.f_frsize}))
+        self.unpack_thin()
+
+        number, previous = 0, ""
+        while True:
+            number += 1
+            request, contents = self.receive(f"request-{number}")
+            with contents:
+                for file in request["files"]:
+                    store(contents, file["path"], file["size"])
+            if not request["command"]:
+                return
+            reply = self.run(request["command"])
+            # Packer's sftp sets a file's mode after it has written it, so it cannot go at once.
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(previous)
+            previous = contents.name
+            self.restore_folders()
+            self.send("reply", json.dumps(reply))
+
+    def configure(self, minion_id: str) -> None:
+        """Write the last layer of salt-call's configuration."""
+        tree = self.work + "/states"
+        options = {
+            "id": minion_id,
+            "packer_ssh": dict(self.settings, work=self.work, events=self.events),
+            # This is where salt-ssh puts the modules that it finds outside the tree.
+            "module_dirs": [self.thin + "/running_data/var/cache/salt/minion/extmods"],
+            "file_roots": {name: [tree] for name in self.settings["environments"]},
+            # The pillar comes from the host. One in the guest would reach templates, but no SLS file.
+            "pillar_roots": {"base": []},
+            "ext_pillar": [],
+            "grains_cache": False,
+        }
+        if self.settings["log_level"]:
+            options.update(
+                log_file=self.events,
+                log_level_logfile=self.settings["log_level"],
+                log_fmt_logfile="[%(levelname)-8s] %(message)s",
+            )
+        with open(self.work + "/conf/ssh.conf", "w", encoding="utf-8") as file:
+            json.dump(options, file, ensure_ascii=False)
+
+        # salt-ssh insists on an scp in the guest, although none of its files come that way.
+        if not shutil.which("scp"):
+            os.mkdir(self.work + "/bin")
+            os.symlink("/bin/sh", self.work + "/bin/scp")
+            os.environ["PATH"] += os.pathsep + self.work + "/bin"
+
+    def unpack_thin(self) -> None:
+        """Unpack the cached Salt, if it came along, while salt-ssh is still starting."""
+        archive = self.work + "/thin.tgz"
+        if os.path.exists(archive):
+            os.mkdir(self.thin, 0o700)
+            if subprocess.call(["tar", "-xzmof", archive, "-C", self.thin]) != 0:
+                raise OSError(f'cannot unpack Salt in "{self.work}"; check that its disk has 100 MB free')
+            os.remove(archive)
+
+    def receive(self, name: str) -> Tuple[Dict[str, Any], IO[bytes]]:
+        """Wait until the request has arrived whole."""
+        while True:
+            for folder in self.owners:
+                path = os.path.join(folder, name)
+                if not os.path.exists(path):
+                    continue
+                contents = open(path, "rb")
+                header = contents.readline()
+                if header.endswith(b"\n"):
+                    request = json.loads(header)
+                    if os.path.getsize(path) == len(header) + sum(file["size"] for file in request["files"]):
+                        return request, contents
+                contents.close()
+            time.sleep(0.01)
+
+    def run(self, command: str) -> Dict[str, Any]:
+        # Salt looks for the guest's grains beside its configuration, in a folder that salt-ssh may have made anew.
+        grains = self.settings["config_dir"] + "/grains"
+        if os.path.exists(grains):
+            with contextlib.suppress(FileExistsError, FileNotFoundError):
+                os.symlink(grains, self.thin + "/grains")
+
+        # Unlike pipes, files end with the command even if a daemon has inherited them.
+        with self.scratch() as stdout, self.scratch() as stderr:
+            status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+            return {"status": status if status >= 0 else 128 - status, "stdout": text(stdout), "stderr": text(stderr)}
+
+    def scratch(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self.vault)
+
+    def restore_folders(self) -> None:
+        """Image builds often empty /tmp and /var/tmp, and the next request needs a place."""
+        for folder, owner in self.owners.items():
+            if not os.path.lexists(folder):
+                os.makedirs(folder, 0o700)
+                os.chown(folder, owner, -1)
+            if os.lstat(folder).st_uid != owner:
+                raise OSError(f'"{folder}" no longer belongs to the login')
+
+
+def store(contents: IO[bytes], path: str, size: int) -> None:
+    if os.path.basename(path) == STATE_ARCHIVE:
+        # It stays where the request was, which is in memory if at all possible.
+        link, path = path, os.path.join(os.path.dirname(contents.name), STATE_ARCHIVE)
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(link)
+        os.symlink(path, link)
+    elif not os.path.isdir(os.path.dirname(path)) and os.path.basename(os.path.dirname(path)) == "thin":
+        # Salt 3008 sends its modules before it has made the folder, and again afterwards.
+        path = os.devnull
+    with open(path, "wb") as file:
+        for start in range(0, size, 1 << 20):
+            file.write(contents.read(min(size - start, 1 << 20)))
+
+
+def text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8", "replace")
+
+
+def default_id(config_dir: str) -> str:
+    """Return the id that a minion would take, which salt-ssh has to know before any Salt runs here."""
+    with contextlib.suppress(OSError), open(config_dir + "/minion_id", encoding="utf-8-sig") as file:
+        saved = file.readline().strip()
+        if saved:
+            return saved
+    host = socket.gethostname()
+    return next((name for name in (socket.getfqdn(host), host) if not re.match("localhost|ip6-", name)), "localhost")
+
+
+def main() -> int:
+    agent = Agent(*sys.argv[1:])
+    try:
+        agent.serve()
+    except OSError as error:
+        agent.send("fail", f"in the guest: {error}")
+        return 1
+    finally:
+        agent.flush()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,12 @@
+# shellcheck shell=sh
+# Runs on the host. When its input ends, as it does when the plugin is killed, it
+# ends the process group that the last line named and removes the folder $1.
+trap '' HUP INT TERM
+
+group=
+while read -r line; do
+	group=$line
+done
+[ -z "$group" ] || kill -s KILL -- "-$group"
+# A process that is dying can still add a file.
+rm -rf "$1" || { sleep 1 && rm -rf "$1"; }

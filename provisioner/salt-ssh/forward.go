@@ -1,0 +1,70 @@
+package saltssh
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/agent"
+)
+
+const (
+	thinArchive = "salt-thin.tgz"
+	// maxDeployments allows for one second try. salt-ssh itself would go on for ever.
+	maxDeployments = 2
+	// sshFailed is ssh's own status for a broken connection.
+	sshFailed = 255
+)
+
+// forwarder passes what one salt-ssh sends to the proxy on to the agent.
+type forwarder struct {
+	*attempt
+	remote *agent.Agent
+
+	mu          sync.Mutex
+	commands    int
+	deployments int
+	last        agent.Reply
+}
+
+func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.Writer) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.commands++; f.commands == 1 {
+		// A wrapper script may start another Salt than it did when its archive was cached.
+		if err := f.program.Supports(f.thin.Version()); err != nil {
+			f.abort(err)
+			return sshFailed
+		}
+		f.progress.phase("render", "Reading the guest's grains, and rendering pillar and states on this host")
+	}
+	var err error
+	if f.last, err = f.remote.Run(ctx, command); err != nil {
+		f.abort(err)
+		return sshFailed
+	}
+	_, _ = io.WriteString(stdout, f.last.Stdout)
+	_, _ = io.WriteString(stderr, f.last.Stderr)
+	return f.last.Status
+}
+
+// store ends the run if it fails, since salt-ssh ignores the status of scp.
+func (f *forwarder) store(remote, spooled string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if path.Base(remote) == thinArchive {
+		f.deployments++
+	}
+	err := f.remote.Store(remote, spooled)
+	if f.deployments > maxDeployments {
+		err = fmt.Errorf("salt-ssh sent Salt to the guest %d times, and the guest asks for it again; check that nothing there deletes %q\n%s",
+			maxDeployments, f.remote.ThinDir(), strings.TrimSpace(f.last.Stderr))
+	}
+	if err != nil {
+		f.abort(err)
+	}
+	return err
+}

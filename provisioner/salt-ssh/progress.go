@@ -1,0 +1,86 @@
+package saltssh
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/wire"
+)
+
+// encoded matches salt-ssh's commands as its most detailed log shows them. They can hold pillar values, in base64.
+var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{76,}`)
+
+// progress shows what salt-ssh, which is silent until it ends, is doing.
+type progress struct {
+	run  *run.Run
+	plan *plan
+	// verifying hides the second run's phases and states.
+	verifying atomic.Bool
+
+	mu   sync.Mutex
+	tail wire.Tail
+}
+
+func newProgress(r *run.Run, p *plan) *progress { return &progress{run: r, plan: p} }
+
+func (p *progress) phase(name, text string) {
+	if !p.verifying.Load() {
+		p.run.Phase(name)
+		p.run.Say(text)
+	}
+}
+
+func (p *progress) verify() {
+	p.phase("verify", "Checking that a second run would change nothing")
+	p.verifying.Store(true)
+}
+
+func (p *progress) onDisk() {
+	if !p.verifying.Load() {
+		p.run.Say("The guest has no memory-backed folder with enough room, so the pillar is staged on its disk and then deleted.")
+	}
+}
+
+// message takes what the executor in the guest reports.
+func (p *progress) message(kind, text string) {
+	switch {
+	case kind == wire.Version:
+		p.phase("states", fmt.Sprintf("Applying %s with Salt %s", cmp.Or(strings.Join(p.plan.States, ", "), "the highstate"), text))
+	case kind == wire.State && !p.verifying.Load():
+		// Live lines are best effort; the result has every state.
+		if state, err := result.ParseState([]byte(text)); err == nil {
+			p.run.State(state)
+		}
+	}
+}
+
+// hostLog returns a writer for one salt-ssh's output.
+func (p *progress) hostLog() io.Writer {
+	// salt-ssh sends no messages, so with a new token this only splits lines.
+	return wire.NewDecoder(wire.NewToken(), func(string, string) {}, p.line)
+}
+
+// line takes other output, from the host or the guest.
+func (p *progress) line(text string) {
+	text = encoded.ReplaceAllString(p.run.Clean(text), "[base64]")
+	if p.plan.data.LogLevel != "" {
+		p.run.Say(text)
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tail.Add(text)
+}
+
+func (p *progress) lastOutput() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return strings.Replace(p.tail.String(), "The guest's last output", "The last output", 1)
+}

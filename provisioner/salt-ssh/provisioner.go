@@ -1,0 +1,60 @@
+// Package saltssh is the salt-ssh provisioner: it runs the host's salt-ssh through Packer's own connection.
+package saltssh
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+)
+
+// Provisioner serves one block of one build.
+type Provisioner struct {
+	raws []any
+	// abandoned is the ID of an attempt that may have left something in the guest, for max_retries.
+	abandoned string
+}
+
+// ConfigSpec returns the block's HCL schema.
+func (*Provisioner) ConfigSpec() hcldec.ObjectSpec {
+	return new(Config).FlatMapstructure().HCL2Spec()
+}
+
+// Prepare checks the block as far as its values are known.
+func (p *Provisioner) Prepare(raws ...any) error {
+	p.raws = raws
+	_, err := newPlan(raws, nil)
+	return err
+}
+
+// Provision applies the states and returns the verdict.
+func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.Communicator, generatedData map[string]any) error {
+	// Legacy JSON prepares only once, before the build's own values exist.
+	plan, err := newPlan(p.raws, generatedData)
+	if err != nil {
+		return err
+	}
+	cache, err := options.Cache(ui)
+	if err != nil {
+		return err
+	}
+	a := &attempt{
+		plan:   plan,
+		cache:  cache,
+		conn:   guest.New(comm, generatedData),
+		run:    run.New(ui, plan.RunOptions("salt-ssh", plan.PackerConfig, plan.data)),
+		grains: options.Grains(plan.data.Grains, plan.PackerConfig, generatedData),
+		needs:  job.NewNeeds(),
+	}
+	a.needs.Abandoned = p.abandoned
+	fault := a.apply(ctx)
+	if a.unswept {
+		p.abandoned = a.needs.ID
+	}
+	return a.run.Finish(a.outcome, fault)
+}
