@@ -238,7 +238,7 @@ func TestFailuresNameTheirCauseAndCacheNothing(t *testing.T) {
 		"/bootstrap-salt.ps1": page, "/bootstrap-salt.ps1.sha256": page,
 		onedirs: `<a href="3008.4/">`,
 		"/page": page, "/marked-page": "\ufeff" + page, "/empty": "", "/sh": script, "/ps1": "<#\n#>", "/utf16": "\xff\xfe#\x00!\x00",
-		"/xz": archive, "/cut-xz": archive[:len(archive)-8], "/cut-gz": packed[:len(packed)-4], "/cut-zip": zipOf("salt/salt-call.exe")[:60],
+		"/cr": "#!/bin/sh\recho\r", "/xz": archive, "/cut-xz": archive[:len(archive)-8], "/cut-gz": packed[:len(packed)-4], "/cut-zip": zipOf("salt/salt-call.exe")[:60],
 		"/outside": xzOf(tarOf("salt/salt-call", "salt/../../etc/passwd")), "/other": xzOf(tarOf("salt/readme")),
 	})
 	portable := func(path string) Request { return Request{Method: Portable, URL: m.URL + path} }
@@ -258,6 +258,7 @@ func TestFailuresNameTheirCauseAndCacheNothing(t *testing.T) {
 		{Request{URL: m.URL + "/sh"}, windows, "is a shell script"},
 		{Request{URL: m.URL + "/ps1"}, linux, "is a PowerShell script"},
 		{Request{URL: m.URL + "/utf16"}, linux, "UTF-16"},
+		{Request{URL: m.URL + "/cr"}, linux, "CR alone"},
 		{portable("/page"), linux, "is an HTML or XML page"},
 		{portable("/sh"), linux, "not a .tar.xz or .tar.gz"},
 		{portable("/cut-xz"), linux, "cut off or damaged"},

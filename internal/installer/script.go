@@ -27,6 +27,8 @@ func writeShell(_ context.Context, src, dst string) error {
 	switch {
 	case bytes.HasPrefix(script, []byte("\xff\xfe")), bytes.HasPrefix(script, []byte("\xfe\xff")):
 		return errors.New("the script is saved as UTF-16, which sh cannot read; save it as UTF-8")
+	case !bytes.Contains(script, []byte("\n")) && bytes.Contains(script, []byte("\r")):
+		return errors.New("the script's lines end in CR alone, which sh cannot read; save it with LF")
 	case bytes.HasPrefix(script, []byte("<#")):
 		return errors.New("this is a PowerShell script, but the guest is not Windows; use bootstrap-salt.sh")
 	}
