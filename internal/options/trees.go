@@ -28,7 +28,8 @@ func Cache(ui packer.Ui) (fetch.Cache, error) {
 func (s *Shared) HasStates() bool { return s.LocalStateTree != "" || len(s.Formulas) > 0 }
 
 // Trees fetches the formulas and gathers them with the local trees, whose files win.
-func (s *Shared) Trees(ctx context.Context, cache fetch.Cache) (*tree.Tree, error) {
+// It tells say where each formula came from.
+func (s *Shared) Trees(ctx context.Context, cache fetch.Cache, say func(string)) (*tree.Tree, error) {
 	formulas, err := formula.Fetch(ctx, cache, s.Formulas)
 	if err != nil {
 		return nil, err
@@ -36,6 +37,7 @@ func (s *Shared) Trees(ctx context.Context, cache fetch.Cache) (*tree.Tree, erro
 	type part struct{ option, source, at string }
 	var parts []part
 	for _, f := range formulas {
+		say("Formula " + f.Name + " comes from " + f.Source)
 		for _, modules := range f.Modules {
 			parts = append(parts, part{"formulas", modules, StatesFolder + "/" + filepath.Base(modules)})
 		}

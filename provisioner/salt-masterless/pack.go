@@ -21,24 +21,24 @@ type packing struct {
 	digest string
 }
 
-func (p *plan) startPacking(ctx context.Context, system job.System, cache fetch.Cache) *packing {
+func (a *attempt) startPacking(ctx context.Context, system job.System, cache fetch.Cache) *packing {
 	ctx, cancel := context.WithCancelCause(ctx)
 	work := &packing{ctx: ctx, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(work.done)
-		if err := p.pack(work, system, cache); err != nil {
+		if err := a.pack(work, system, cache); err != nil {
 			cancel(err)
 		}
 	}()
 	return work
 }
 
-func (p *plan) pack(work *packing, system job.System, cache fetch.Cache) error {
-	trees, err := p.Trees(work.ctx, cache)
+func (a *attempt) pack(work *packing, system job.System, cache fetch.Cache) error {
+	trees, err := a.Trees(work.ctx, cache, a.run.Say)
 	if err != nil {
 		return err
 	}
-	for name, file := range p.configFiles {
+	for name, file := range a.configFiles {
 		trees.AddBytes("config/"+name, file.content, file.mode)
 	}
 	if work.file, err = os.CreateTemp("", "packer-salt-*"); err != nil {

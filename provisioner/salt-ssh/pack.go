@@ -41,7 +41,7 @@ func (a *attempt) startPacking(ctx context.Context) *packing {
 
 // pack leaves the pillar tree out of the archive: the guest gets only what it renders to.
 func (a *attempt) pack(ctx context.Context, work *packing) error {
-	trees, err := a.Trees(ctx, a.cache)
+	trees, err := a.Trees(ctx, a.cache, a.run.Say)
 	if err != nil {
 		return err
 	}
