@@ -70,7 +70,7 @@ func Parse(data []byte) (*Result, error) {
 
 func parseStates(entries map[string]any) (*Result, error) {
 	if len(entries) == 0 {
-		return &Result{Errors: []string{"No state ran: the top file matches nothing, or the SLS files hold no states."}}, nil
+		return &Result{Errors: []string{"the top file matches nothing, or the SLS files hold no states"}}, nil
 	}
 	var result Result
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
