@@ -45,5 +45,6 @@ func (d *Datasource) Execute() (cty.Value, error) {
 	if err != nil {
 		return cty.NullVal(cty.EmptyObject), err
 	}
-	return hcl2helper.HCL2ValueFromConfig(DatasourceOutput{Names: result.Names, JSON: result.JSON}, d.OutputSpec()), nil
+	names := append([]string{}, result.Names...) // nil would become null, not an empty list
+	return hcl2helper.HCL2ValueFromConfig(DatasourceOutput{Names: names, JSON: result.JSON}, d.OutputSpec()), nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -118,7 +119,12 @@ func (b builder) scalar(n *yaml.Node) (any, error) {
 }
 
 func (b builder) badTag(n *yaml.Node) error {
-	return errorAt(n.Line, "the tag%s is not supported on this value; quote text that starts with an exclamation mark", b.quote(n.Tag))
+	name := ""
+	// Any other tag may be a password that lacks its quotes.
+	if slices.Contains(strings.Fields("!!binary !!set !!omap !!pairs !!int !!float !!bool !!str !!map !!seq"), n.Tag) {
+		name = b.quote(n.Tag)
+	}
+	return errorAt(n.Line, "the tag%s is not supported on this value; quote text that starts with an exclamation mark", name)
 }
 
 func (b builder) mapping(n *yaml.Node) (*Map, error) {

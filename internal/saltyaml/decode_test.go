@@ -23,6 +23,8 @@ func TestDecodeErrors(t *testing.T) {
 		"a: 1\nb: 2\na: 3":                    `line 3: the key "a" occurs twice`,
 		"a: 1\n---\nb: 2":                     "line 2: a second YAML document",
 		"a: 1\nb: !!binary aGk=":              `line 2: the tag "!!binary" is not supported`,
+		"a: 1\nb: !hunter2":                   "line 2: the tag is not supported",
+		"a:\u00a01\nb: 2":                     "line 1 has a no-break space",
 		"a: &x\n  - *x":                       "line 2: an alias refers to a value that contains it",
 		"a: " + strings.Repeat("9", 4301):     "more than 4300 digits",
 		bomb:                                  "limit of 2000000 values",

@@ -1,9 +1,13 @@
 package saltyaml
 
 import (
+	"encoding/base64"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
 )
 
 func TestDecodeInline(t *testing.T) {
@@ -24,6 +28,33 @@ func TestDecodeInline(t *testing.T) {
 		m, err := DecodeInline(text)
 		if got := oneLine(m); err != nil || got != want {
 			t.Errorf("%q gave %s, %v; want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestDecodeInlineReadsWhatPackerEncodes(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("many  words ", 20)
+	value := `{a = ["0755", "yes", "22:22", "~", "", "1e3", "<<", "😀<&>", " x\ny\n\n", "x\r\n\u2028\u0085\t", "` + long + `"], ` +
+		`b = [123456789012345678901234567890, -1, 0.0000001, 1.5, null, true, {}, []], "on" = {"80" = "x\ny"}}`
+	want := `"a": ["0755", "yes", "22:22", "~", "", "1e3", "<<", "\U0001f600<&>", " x\ny\n\n", "x\r\n\u2028\u0085\t", "` + long + `"]|` +
+		`"b": [123456789012345678901234567890, -1, 1.0e-07, 1.5, null, true, {}, []]|"on": {"80": "x\ny"}`
+
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "packer"), "console", "-config-type=hcl2")
+	cmd.Env = []string{"HOME=" + t.TempDir(), "CHECKPOINT_DISABLE=1"}
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(`join(" ", [base64encode(jsonencode(%s)), base64encode(yamlencode(%[1]s))])`, value))
+	output, err := cmd.CombinedOutput()
+	encodings := strings.Fields(string(output))
+	if err != nil || len(encodings) != 2 {
+		t.Fatalf("packer console: %v\n%s", err, output)
+	}
+	for _, encoded := range encodings {
+		text, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := oneLine(decoded(t, string(text))); got != want {
+			t.Errorf("%s gave\n%s\nwant\n%s", text, got, want)
 		}
 	}
 }

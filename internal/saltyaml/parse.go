@@ -97,12 +97,15 @@ func syntaxError(text string, err error) error {
 	})
 
 	cause := parserPrefix.ReplaceAllString(err.Error(), "")
+	nbsp := strings.LastIndex(text[:ends[line-1]], "\u00a0")
 	switch {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		// The only message of the parser that quotes the text.
 		cause = "an alias names no anchor; quote a value that starts with an asterisk"
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		return tooDeep(line)
+	case nbsp >= 0 && strings.Count(text[nbsp:ends[line-1]], "\n") <= 2:
+		cause += fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", 1+strings.Count(text[:nbsp], "\n"))
 	case strings.Contains(cause, "cannot start any token"):
 		cause += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
 	}

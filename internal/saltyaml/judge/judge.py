@@ -54,14 +54,15 @@ def cloud(folder: str) -> str:
     opts = salt.config.cloud_config(os.path.join(folder, "cloud"), defaults=defaults)
     opts.update(map=os.path.join(folder, "map"), extension_modules=os.getcwd())
     # No driver is loaded or asked for its machines, and no minion gathers grains.
-    with (
-        mock.patch.object(salt.loader, "clouds"),
-        mock.patch.object(salt.minion, "MasterMinion"),
-        mock.patch.object(salt.cloud.Cloud, "_Cloud__filter_non_working_providers"),
-        mock.patch.object(salt.cloud.Cloud, "map_providers_parallel", return_value={}),
-        mock.patch.object(salt.cloud.log, "error") as logged,
-    ):
+    mock.patch.object(salt.loader, "clouds").start()
+    mock.patch.object(salt.minion, "MasterMinion").start()
+    mock.patch.object(salt.cloud.Cloud, "_Cloud__filter_non_working_providers").start()
+    mock.patch.object(salt.cloud.Cloud, "map_providers_parallel", return_value={}).start()
+    logged = mock.patch.object(salt.cloud.log, "error").start()
+    try:
         data = salt.cloud.Map(opts).map_data()
+    finally:
+        mock.patch.stopall()
     if logged.called:
         raise ValueError(logged.call_args)
     return json.dumps(data["create"])
