@@ -18,6 +18,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
 )
 
 // attempt is one call of Provision.
@@ -36,6 +37,13 @@ type attempt struct {
 
 // systems returns what the guest may be, the likeliest first.
 func (a *attempt) systems() []job.System {
+	switch {
+	case a.osType == "unix":
+	case a.osType == "windows", a.conn.Type == "winrm", a.conn.Type == "dockerWindowsContainer":
+		return []job.System{windows.System}
+	case a.conn.Type == "ssh":
+		return []job.System{unix.System, windows.System}
+	}
 	return []job.System{unix.System}
 }
 

@@ -1,0 +1,39 @@
+package tree
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/flate"
+)
+
+// WriteZip writes the tree as a zip, and returns the digest. It stops at the first name that check refuses.
+func (t *Tree) WriteZip(ctx context.Context, out io.Writer, check func(name string) error) (string, error) {
+	buffered := bufio.NewWriterSize(out, 256<<10)
+	archive := zip.NewWriter(buffered)
+	// At its default level this encoder stores blocks that would not shrink, without searching them.
+	encoder, err := flate.NewWriter(nil, flate.DefaultCompression)
+	if err != nil {
+		return "", err
+	}
+	archive.RegisterCompressor(zip.Deflate, func(file io.Writer) (io.WriteCloser, error) {
+		encoder.Reset(file)
+		return encoder, nil
+	})
+	digest, err := t.Walk(ctx, func(entry Entry) (io.Writer, error) {
+		if err := check(entry.Name); err != nil {
+			return nil, err
+		}
+		if entry.Mode.IsDir() {
+			entry.Name += "/"
+		}
+		return archive.Create(entry.Name)
+	})
+	if err != nil {
+		return "", err
+	}
+	return digest, errors.Join(archive.Close(), buffered.Flush())
+}

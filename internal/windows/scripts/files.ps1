@@ -1,0 +1,129 @@
+# Files and folders, by absolute paths with forward slashes. PowerShell's own
+# commands would read [ as a pattern, guess encodings, and delete through links.
+# Given: inbox.
+
+function Test-File($path) { [IO.File]::Exists((ConvertTo-LongPath $path)) }
+
+function Test-Folder($path) { [IO.Directory]::Exists((ConvertTo-LongPath $path)) }
+
+function Test-Taken($path) { (Test-File $path) -or (Test-Folder $path) }
+
+function Test-Link($path) {
+	(Test-Taken $path) -and ([IO.File]::GetAttributes((ConvertTo-LongPath $path)) -band [IO.FileAttributes]::ReparsePoint)
+}
+
+function Get-Parent($path) { $path.Substring(0, $path.LastIndexOf('/')) }
+
+function Get-Names($folder, $pattern = '*') {
+	if (-not (Test-Folder $folder)) { return }
+	foreach ($entry in [IO.DirectoryInfo]::new((ConvertTo-LongPath $folder)).GetFileSystemInfos($pattern)) { $entry.Name }
+}
+
+function Read-Text($path) { [IO.File]::ReadAllText((ConvertTo-LongPath $path)) }
+
+function Read-Lines($path) {
+	if (Test-File $path) { [IO.File]::ReadAllLines((ConvertTo-LongPath $path)) }
+}
+
+# These write UTF-8 without a byte-order mark.
+function Write-Text($path, $text) { [IO.File]::WriteAllText((ConvertTo-LongPath $path), $text) }
+
+function Add-Line($path, $text) { [IO.File]::AppendAllText((ConvertTo-LongPath $path), "$text`n") }
+
+function Read-Base64($path) { [Convert]::ToBase64String([IO.File]::ReadAllBytes((ConvertTo-LongPath $path))) }
+
+# New-Folder makes folders that inherit their rights.
+function New-Folder($path) { $null = [IO.Directory]::CreateDirectory((ConvertTo-LongPath $path)) }
+
+# New-RootFolder makes a protected folder and its parents, and notes which of them are new.
+# Below C:\ and ProgramData, what a folder would inherit lets every user write.
+function New-RootFolder($path, [switch]$Readable) {
+	if (Test-Folder "$path/") { return }
+	if (-not $path.Contains('/')) { throw "the guest has no drive $path" }
+	New-RootFolder (Get-Parent $path) -Readable
+	New-ProtectedFolder (ConvertTo-LongPath $path) -Readable:$Readable
+	Add-Line "$inbox/made" $path
+}
+
+# Remove-MadeFolders removes those that are empty, the newest first.
+function Remove-MadeFolders {
+	$made = @(Read-Lines "$inbox/made")
+	[array]::Reverse($made)
+	foreach ($folder in $made) { Remove-EmptyFolder $folder }
+}
+
+function Remove-EmptyFolder($path) {
+	if ((Test-Folder $path) -and -not (Test-Link $path) -and @(Get-Names $path).Count -eq 0) { Remove-Path $path }
+}
+
+# Copy-Content writes through a link, and leaves the rights of a file that exists.
+function Copy-Content($from, $to) {
+	[IO.File]::WriteAllBytes((ConvertTo-LongPath $to), [IO.File]::ReadAllBytes((ConvertTo-LongPath $from)))
+}
+
+# Get-Files returns the files at or below a path, each as what follows that path.
+function Get-Files($path) {
+	if (Test-File $path) { return '' }
+	foreach ($name in Get-Names $path) {
+		foreach ($rest in Get-Files "$path/$name") { "/$name$rest" }
+	}
+}
+
+function Move-Path($from, $to) {
+	if (Test-Folder $from) {
+		[IO.Directory]::Move((ConvertTo-LongPath $from), (ConvertTo-LongPath $to))
+	} else {
+		[IO.File]::Move((ConvertTo-LongPath $from), (ConvertTo-LongPath $to))
+	}
+}
+
+# Remove-Path removes a file or a whole folder, and of a link only the link.
+function Remove-Path($path) {
+	if (Test-Folder $path) {
+		Remove-Entry ([IO.DirectoryInfo]::new((ConvertTo-LongPath $path)))
+	} elseif (Test-File $path) {
+		Remove-Entry ([IO.FileInfo]::new((ConvertTo-LongPath $path)))
+	}
+}
+
+function Remove-Entry($entry) {
+	if (-not ($entry.Attributes -band [IO.FileAttributes]::ReparsePoint)) {
+		if ($entry.Attributes -band [IO.FileAttributes]::ReadOnly) { $entry.Attributes = $entry.Attributes -bxor [IO.FileAttributes]::ReadOnly }
+		if ($entry -is [IO.DirectoryInfo]) {
+			Send-Beat
+			foreach ($child in $entry.GetFileSystemInfos()) { Remove-Entry $child }
+		}
+	}
+	# A virus scanner, or a process that was just killed, holds a file for a moment.
+	for ($tries = 1; ; $tries++) {
+		try { return $entry.Delete() } catch { if ($tries -eq 30) { throw } }
+		[Threading.Thread]::Sleep(100)
+	}
+}
+
+# Expand-Entry writes a zip's file into a folder that exists.
+function Expand-Entry($entry, $path, [switch]$Private) {
+	Send-Beat
+	$path = ConvertTo-LongPath $path
+	if ($Private) { $file = New-ProtectedFile $path } else { $file = [IO.File]::Create($path) }
+	try {
+		$content = $entry.Open()
+		$copying = $content.CopyToAsync($file)
+		while (-not ([IAsyncResult]$copying).AsyncWaitHandle.WaitOne(500)) { Send-Beat }
+		$null = $copying.GetAwaiter().GetResult()
+		$content.Dispose()
+	} finally {
+		$file.Dispose()
+	}
+}
+
+# Expand-Folder unpacks those of a zip's entries whose names start with prefix.
+function Expand-Folder($zip, $prefix, $folder) {
+	foreach ($entry in $zip.Entries) {
+		$name = $entry.FullName.Replace('\', '/') -replace '^(\./)+'
+		if (-not $name.StartsWith($prefix, [StringComparison]::Ordinal)) { continue }
+		$path = "$folder/$($name.Substring($prefix.Length))"
+		New-Folder (Get-Parent $path)
+		if (-not $name.EndsWith('/')) { Expand-Entry $entry $path }
+	}
+}

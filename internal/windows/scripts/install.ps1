@@ -1,0 +1,91 @@
+# Getting Salt. Given: inbox, work, saltRoot, configDir, saltCall, saltBinDir,
+# saltVersion, installMethod, bootstrapArgs, keepService, powershell.
+
+# Get-Salt returns the path of salt-call, which it installs if need be.
+function Get-Salt($variables) {
+	if ($saltCall) { return $saltCall }
+	$where = 'PATH or the usual folders'
+	if ($saltBinDir) { $where = $saltBinDir }
+	if (-not $installMethod) {
+		$other = (Find-Salt $saltBinDir).Other
+		if ($other) { throw "salt_version is $saltVersion, but the guest has $other; change salt_version, or remove skip_bootstrap" }
+		throw "skip_bootstrap is set, but there is no salt-call in $where; set salt_bin_dir, or remove skip_bootstrap"
+	}
+
+	Send-Message phase install
+	if ($installMethod -eq 'portable') {
+		Expand-Portable
+		$where = "$work/salt"
+		$salt = Find-Salt $where
+	} else {
+		Invoke-Bootstrap $variables
+		$salt = Find-Salt $saltBinDir
+	}
+	if ($salt.Path) { return $salt.Path }
+	if ($salt.Other) { throw "salt_version is $saltVersion, but the installer gave $($salt.Other); make install_url, bootstrap_args and salt_version agree" }
+	throw "the installer ended well, but left no salt-call.exe in $where; check install_url, or set salt_bin_dir to where it is"
+}
+
+function Expand-Portable {
+	$zip = [IO.Compression.ZipFile]::OpenRead("$inbox/installer")
+	try {
+		Expand-Folder $zip 'salt/' "$work/salt"
+	} catch {
+		throw "cannot unpack portable Salt in `"$work`"; set temp_config_dir to a short path with room: $_"
+	} finally {
+		$zip.Dispose()
+	}
+	Remove-Path "$inbox/installer"
+}
+
+function Invoke-Bootstrap($variables) {
+	Copy-Content "$inbox/installer" "$work/bootstrap-salt.ps1"
+	# -File cannot pass $false, and -Command loses quotes, so the call is a script too.
+	# Windows PowerShell needs the byte-order mark to read it as UTF-8.
+	Write-Text "$work/call.ps1" (@(
+			[string][char]0xFEFF + '$ProgressPreference = ''SilentlyContinue'''
+			'& "$PSScriptRoot/bootstrap-salt.ps1" ' + $bootstrapArgs
+			'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }'
+		) -join "`r`n")
+	if (-not $keepService) { Save-MinionState }
+	$status = Invoke-Program $powershell "-NoProfile -NonInteractive -ExecutionPolicy Bypass -File `"$([IO.Path]::GetFullPath("$work/call.ps1"))`"" $variables
+	if ($status -ne 0) { throw "the bootstrap script failed with exit status $status" }
+	Restore-MinionState
+
+	$root = Get-SaltRoot
+	if ($root.Replace('\', '/').TrimEnd('/') -ne $saltRoot) {
+		throw "the installer moved Salt's root from $saltRoot to $root; remove the old one's conf folder in an earlier provisioner"
+	}
+}
+
+function Get-MinionStart { Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion' Start }
+
+# Save-MinionState writes down what the guest lacks before the installation, since
+# only that may be undone. It is a file, so that a killed run can be undone too.
+function Save-MinionState {
+	$undo = @()
+	$automatic = 2
+	if ((Get-MinionStart) -ne $automatic) { $undo += 'disable' }
+	if (-not (Test-MinionRunning)) {
+		$undo += 'stop'
+		foreach ($name in 'conf/minion_id', 'conf/minion.d/_schedule.conf', 'conf/pki/minion/minion.pem', 'conf/pki/minion/minion.pub',
+			'conf/pki/minion/minion_master.pub', 'var/log/salt/minion', 'var/run/salt-minion.pid') {
+			if (-not (Test-Taken "$saltRoot/$name")) { $undo += "remove $saltRoot/$name" }
+		}
+		if (-not (Get-Names "$saltRoot/var/cache/salt/minion")) { $undo += "empty $saltRoot/var/cache/salt/minion" }
+	}
+	Write-Text "$work/minion.undo" ($undo -join "`n")
+}
+
+function Restore-MinionState {
+	foreach ($line in Read-Lines "$work/minion.undo") {
+		$action, $path = $line -split ' ', 2
+		switch ($action) {
+			disable { if ($null -ne (Get-MinionStart)) { Disable-Minion } }
+			stop { if (Test-MinionRunning) { Stop-Minion } }
+			remove { Remove-Path $path }
+			empty { foreach ($name in Get-Names $path) { Remove-Path "$path/$name" } }
+		}
+	}
+	Remove-Path "$work/minion.undo"
+}

@@ -1,0 +1,48 @@
+# Processes, the minion's service, links and long paths.
+
+# Get-CmdCall returns the program and arguments that have cmd.exe read a line.
+function Get-CmdCall($line) {
+	# /s removes just the outer quotes, /d skips AutoRun, and /v:off leaves ! alone.
+	$env:ComSpec, "/d /v:off /s /c `"$line`""
+}
+
+function Stop-ProcessTree($processId) {
+	# Windows PowerShell would make an exception of what taskkill says on stderr.
+	$ErrorActionPreference = 'Continue'
+	$null = & "$env:SystemRoot\System32\taskkill.exe" /T /F /PID $processId 2>&1
+}
+
+# Start-Detached has WMI start a command, which puts it outside the job object
+# that sshd and WinRM kill along with a session.
+function Start-Detached($line) {
+	$null = ([wmiclass]'Win32_Process').Create($line)
+}
+
+function Test-MinionRunning {
+	$service = Get-Service salt-minion -ErrorAction SilentlyContinue
+	$service -and $service.Status -ne 'Stopped'
+}
+
+function Stop-Minion { Stop-Service salt-minion -Force -WarningAction SilentlyContinue }
+
+function Disable-Minion { Set-Service salt-minion -StartupType Disabled }
+
+# New-Link reports whether it could make a symbolic link, which takes a privilege.
+# Unlike New-Item, mklink accepts a target that does not exist yet.
+function New-Link($path, $target) {
+	$kind = ''
+	if ([IO.Directory]::Exists($target)) { $kind = '/d' }
+	$program, $words = Get-CmdCall "mklink $kind `"$([IO.Path]::GetFullPath($path))`" `"$([IO.Path]::GetFullPath($target))`" >nul 2>&1"
+	(Invoke-Program $program $words) -eq 0
+}
+
+# ConvertTo-LongPath lifts the limit of 260 characters, which .NET 4.6.2 and later allow.
+function ConvertTo-LongPath($path) {
+	$path = $path.Replace('/', '\')
+	if (-not $takesLongPaths) { return $path }
+	if ($path.StartsWith('\\')) { return '\\?\UNC' + $path.Substring(1) }
+	'\\?\' + $path
+}
+
+$takesLongPaths = $true
+try { $null = [IO.Path]::GetFullPath('\\?\C:\') } catch { $takesLongPaths = $false }

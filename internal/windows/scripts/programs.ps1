@@ -1,0 +1,76 @@
+# Running a program, and stopping it with all that it started. Given: work.
+
+# Invoke-Program passes a program's output on and returns its exit status. It
+# passes whole lines, so that a beat never lands inside one of Salt's messages.
+function Invoke-Program($program, $words, $variables) {
+	Assert-Wanted
+	# Latin-1 takes any bytes there and back.
+	$bytes = [Text.Encoding]::GetEncoding(28591)
+	# PowerShell's own way to call a program would change the quotes in the arguments.
+	$start = [Diagnostics.ProcessStartInfo]::new($program, $words)
+	$start.UseShellExecute = $false
+	$start.CreateNoWindow = $true
+	$start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+	$start.StandardOutputEncoding = $start.StandardErrorEncoding = $bytes
+	foreach ($variable in $variables) {
+		$name, $value = $variable -split '=', 2
+		$start.EnvironmentVariables[$name] = $value
+	}
+	$process = [Diagnostics.Process]::Start($start)
+	# The start time tells it from a later process with the same id.
+	try { Write-Text "$work/program" "$($process.Id) $(Get-StartTime $process)" } catch {
+		if (-not $process.HasExited) {
+			Stop-ProcessTree $process.Id
+			throw
+		}
+	}
+	$process.StandardInput.Close()
+
+	$streams = @(foreach ($reader in $process.StandardOutput, $process.StandardError) {
+			@{ Reader = $reader; Line = $reader.ReadLineAsync() }
+		})
+	# A daemon that the program started may keep the streams open.
+	$patience = 10
+	while ($streams.Count -gt 0 -and $patience -gt 0) {
+		$exited = $process.HasExited
+		$lines = [Threading.Tasks.Task[]]@($streams | ForEach-Object { $_.Line })
+		$clock = [Diagnostics.Stopwatch]::StartNew()
+		$null = [Threading.Tasks.Task]::WaitAny($lines, 200)
+		if ($exited) { $patience -= $clock.Elapsed.TotalSeconds * 10 }
+
+		$text = [Text.StringBuilder]::new()
+		$streams = @(foreach ($stream in $streams) {
+				$open = $true
+				for ($count = 0; $open -and $count -lt 500 -and $stream.Line.IsCompleted; $count++) {
+					$open = $null -ne $stream.Line.Result
+					if ($open) {
+						$null = $text.Append($stream.Line.Result).Append("`n")
+						$stream.Line = $stream.Reader.ReadLineAsync()
+					}
+				}
+				if ($open) { $stream }
+			})
+		if ($text.Length -gt 0) { Write-Wire $bytes.GetBytes($text.ToString()) }
+		Send-Beat
+	}
+	while (-not $process.WaitForExit(200)) { Send-Beat }
+	Remove-Path "$work/program"
+	$process.ExitCode
+}
+
+# Get-StartTime is in seconds.
+function Get-StartTime($process) { [long]($process.StartTime.ToUniversalTime().Ticks / 10000000) }
+
+# Stop-Program ends what Invoke-Program left running, even in an earlier PowerShell.
+function Stop-Program {
+	if (-not (Test-File "$work/program")) { return }
+	$processId, $started = (Read-Text "$work/program") -split ' '
+	try {
+		$process = [Diagnostics.Process]::GetProcessById($processId)
+		if ([Math]::Abs((Get-StartTime $process) - $started) -gt 1) { return }
+	} catch {
+		return
+	}
+	Stop-ProcessTree $process.Id
+	$null = $process.WaitForExit(3000)
+}

@@ -1,0 +1,33 @@
+# Finding Salt and its configuration. Given: saltVersion.
+
+function Get-SaltSetting($name) {
+	[Environment]::ExpandEnvironmentVariables("$(Get-Setting 'SOFTWARE\Salt Project\salt' $name)")
+}
+
+# Get-SaltRoot follows Salt's own rule.
+function Get-SaltRoot {
+	$root = Get-SaltSetting root_dir
+	if ($root) { return $root }
+	if ([IO.Directory]::Exists("$env:SystemDrive/salt/conf")) { return "$env:SystemDrive/salt" }
+	"$env:ProgramData/Salt Project/Salt"
+}
+
+# Find-Salt returns the Path of a Salt that satisfies salt_version or, as Other, one that does not.
+function Find-Salt($folders) {
+	$ErrorActionPreference = 'Continue'
+	if (-not $folders) {
+		# An open session does not see what an installer adds to PATH.
+		$folders = "$env:PATH".Split([IO.Path]::PathSeparator) + (Get-SaltSetting install_dir) +
+		"$env:ProgramFiles/Salt Project/Salt" + "$env:SystemDrive/salt"
+	}
+	$salt = @{}
+	foreach ($path in $folders | ForEach-Object { "$_/salt-call.exe", "$_/salt-call.bat" }) {
+		if (-not [IO.File]::Exists($path)) { continue }
+		if (-not $saltVersion) { return @{ Path = $path } }
+		# It prints "salt-call.exe 3007.8 (Chlorine)". A repackaged 3008.1-1 may call itself 3008.1.
+		$found = [regex]::Match("$(& $path --version)", '\d{4}\.\S+').Value
+		if ("$found." -like "$saltVersion[.+-]*" -or $found -eq $saltVersion.Split('-')[0]) { return @{ Path = $path } }
+		$salt.Other = "version '$found' at $path"
+	}
+	$salt
+}
