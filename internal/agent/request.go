@@ -11,8 +11,8 @@ import (
 	"slices"
 )
 
-// StateArchive is the name under which salt-ssh sends the rendered states and the pillar.
-const StateArchive = "salt_state.tgz"
+// stateArchive is the name under which salt-ssh sends the rendered states and the pillar.
+const stateArchive = "salt_state.tgz"
 
 // expansion is how many times its size a request may take up in the guest, where it is copied and unpacked.
 const expansion = 10
@@ -72,23 +72,27 @@ func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
 // request uploads the stored files and a command. An empty command ends the agent.
 func (a *Agent) request(ctx context.Context, command string) error {
 	defer a.dropFiles()
-	header, err := json.Marshal(map[string]any{"command": command, "files": append([]file{}, a.files...)})
+	var size int64
+	for _, f := range a.files {
+		size += f.Size
+	}
+	folder, inMemory := a.stage.Vault, a.stage.InMemory
+	if size*expansion > a.room {
+		folder, inMemory = a.stage.Inbox, false
+	}
+	if !inMemory && slices.ContainsFunc(a.files, func(f file) bool { return path.Base(f.Path) == stateArchive }) {
+		a.listener.OnDisk()
+	}
+
+	header, err := json.Marshal(map[string]any{"command": command, "in_memory": inMemory, "files": append([]file{}, a.files...)})
 	if err != nil {
 		return err
 	}
-	parts, size := []io.Reader{bytes.NewReader(append(header, '\n'))}, int64(len(header)+1)
+	header = append(header, '\n')
+	parts := []io.Reader{bytes.NewReader(header)}
 	for _, f := range a.files {
-		parts, size = append(parts, f.content), size+f.Size
-	}
-
-	folder := a.stage.Vault
-	if len(a.files) > 0 && size*expansion > a.room {
-		folder = a.stage.Inbox
-	}
-	hasPillar := slices.ContainsFunc(a.files, func(f file) bool { return path.Base(f.Path) == StateArchive })
-	if hasPillar && (folder == a.stage.Inbox || !a.stage.InMemory) {
-		a.listener.OnDisk()
+		parts = append(parts, f.content)
 	}
 	a.requests++
-	return a.stage.Put(ctx, fmt.Sprintf("%s/request-%d", folder, a.requests), io.MultiReader(parts...), size)
+	return a.stage.Put(ctx, fmt.Sprintf("%s/request-%d", folder, a.requests), io.MultiReader(parts...), int64(len(header))+size)
 }

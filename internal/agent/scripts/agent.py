@@ -69,9 +69,11 @@ class Agent:
         while True:
             number += 1
             request, contents = self.receive(f"request-{number}")
+            # On disk, the work folder is the one that states do not empty.
+            private = self.vault if request["in_memory"] else self.work
             with contents:
                 for file in request["files"]:
-                    store(contents, file["path"], file["size"])
+                    store(contents, file["path"], file["size"], private)
             if not request["command"]:
                 return
             reply = self.run(request["command"])
@@ -161,10 +163,9 @@ class Agent:
                 raise OSError(f'"{folder}" no longer belongs to the login')
 
 
-def store(contents: IO[bytes], path: str, size: int) -> None:
+def store(contents: IO[bytes], path: str, size: int, private: str) -> None:
     if os.path.basename(path) == STATE_ARCHIVE:
-        # It stays where the request was, which is in memory if at all possible.
-        link, path = path, os.path.join(os.path.dirname(contents.name), STATE_ARCHIVE)
+        link, path = path, os.path.join(private, STATE_ARCHIVE)
         with contextlib.suppress(FileNotFoundError):
             os.remove(link)
         os.symlink(path, link)
