@@ -6,6 +6,7 @@ the Go package `wire` describes. It has to run on Python 3.6.
 
 import contextlib
 import functools
+import gc
 import json
 import logging
 import os
@@ -17,6 +18,7 @@ import salt.config
 import salt.minion
 import salt.output
 import salt.state
+import salt.utils.atomicfile
 import salt.utils.files
 import salt.version
 
@@ -55,6 +57,7 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
     channel.send("version", salt.version.__version__)
     shield_children()
     adjust_salt(run)
+    save_time(opts)
     if run["states"]:
         kwargs = dict(kwargs, mods=run["states"])
 
@@ -139,6 +142,28 @@ def adjust_salt(run: Dict[str, Any]) -> None:
     masking = getattr(sys.modules.get("salt.utils.secret"), "mask_pillar", None)
     if masking is not None:
         masking.set(False)
+
+
+def save_time(opts: Any) -> None:
+    """Spare Salt work that no state can notice, as far as this Python and this Salt allow."""
+    # The collector would search all that Salt has loaded so far again and again, longest at exit.
+    with contextlib.suppress(AttributeError):
+        gc.freeze()
+    # Salt 3006 and 3008 wait for the disk after each file that they cache, but this cache is deleted after the run.
+    with contextlib.suppress(AttributeError):
+        writer = salt.utils.atomicfile._AtomicWFile
+        close, cache = writer.close, os.path.join(opts["cachedir"], "")
+
+        def close_unsynced(self: Any) -> Any:
+            fsync = os.fsync
+            if str(getattr(self, "_filename", "")).startswith(cache):
+                os.fsync = lambda fd: None
+            try:
+                return close(self)
+            finally:
+                os.fsync = fsync
+
+        writer.close = close_unsynced
 
 
 @contextlib.contextmanager
