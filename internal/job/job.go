@@ -17,6 +17,11 @@ import (
 // ErrOtherSystem means that the guest did not understand a system's probe.
 var ErrOtherSystem = errors.New("the probe got no answer")
 
+// Refusal is an error of Send that blames the template, not the upload.
+type Refusal struct{ Reason error }
+
+func (r Refusal) Error() string { return r.Reason.Error() }
+
 // System is a kind of guest.
 type System struct {
 	// Name is the value of guest_os_type.

@@ -29,7 +29,7 @@ var textBoolean = regexp.MustCompile(`(?i)((?:^|\s)-(?:s|ru[a-z]*)[\s:]+)["']?(t
 // Send uploads the trees, the script and the secrets as one file, after any installer.
 func (s *stage) Send(ctx context.Context, j job.Job) error {
 	if err := s.check(j); err != nil {
-		return err
+		return job.Refusal{Reason: err}
 	}
 	key, err := s.makeInbox(ctx)
 	if err != nil {

@@ -107,7 +107,9 @@ func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Ca
 	}
 
 	a.run.Phase("upload")
-	if err := target.Send(ctx, work); err != nil {
+	if err := target.Send(ctx, work); errors.As(err, new(job.Refusal)) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("the upload failed: %w", err)
 	}
 	ended, err = a.follow(ctx, target)
