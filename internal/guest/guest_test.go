@@ -1,0 +1,51 @@
+package guest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+)
+
+type starter struct {
+	packer.Communicator
+	start func(*packer.RemoteCmd) error
+}
+
+func (s starter) Start(_ context.Context, command *packer.RemoteCmd) error { return s.start(command) }
+
+// WinRM's Start blocks until the command ends, and writes to both streams whether we asked or not.
+func TestRunReturnsOnCancelWhileStartBlocks(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	release, done := make(chan struct{}), make(chan struct{})
+	conn := New(starter{start: func(command *packer.RemoteCmd) error {
+		_, _ = command.Stdout.Write(make([]byte, 4<<20))
+		_, _ = command.Stderr.Write(make([]byte, 4<<20))
+		cancel()
+		<-release
+		_, _ = command.Stdout.Write([]byte("late"))
+		command.SetExited(0)
+		close(done)
+		return nil
+	}}, nil)
+	var out bytes.Buffer
+	_, err := conn.Run(ctx, Command{Stdout: &out})
+	close(release)
+	<-done
+	if !errors.Is(err, context.Canceled) || out.Len() != 4<<20 {
+		t.Errorf("got %v and %d bytes", err, out.Len())
+	}
+}
+
+func TestRunReportsALostConnection(t *testing.T) {
+	for name, start := range map[string]func(*packer.RemoteCmd) error{
+		"no start":  func(*packer.RemoteCmd) error { return errors.New("EOF") },
+		"no status": func(command *packer.RemoteCmd) error { command.SetExited(packer.CmdDisconnect); return nil },
+	} {
+		if _, err := New(starter{start: start}, nil).Run(t.Context(), Command{}); !errors.Is(err, ErrDisconnected) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package mask
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestMask(t *testing.T) {
+	const long = "0123456789abcdefghijklmnopqrstuvwxyz"
+	for _, c := range []struct{ name, value, text, want string }{
+		{"word", "eight ch", "a eight ch b eight ch", "a # b #"},
+		{"word", "abcdefgh", "abcdefghabcdefgh!", "#!"},
+		{"package", "nginx", "pkg nginx", "pkg nginx"},
+		{"user", "deploy", "deploy", "deploy"},
+		{"word", "hunter2", "is hunter2", "is #"},
+		{"port", "8080", "8080", "8080"},
+		{"db_password", "open", "is open", "is #"},
+		{"PIN", "1234", "1234", "#"},
+		{"mapping", "1234", "1234", "1234"},
+		{"password", "abc", "abc", "abc"},
+		{"word", "  padded-secret\n", "padded-secret", "#"},
+		{"file", "first line\n}\nsecond line\r\n", "1 first line\n2 }\n3 second line", "1 #\n2 }\n3 #"},
+		{"file", "first line\nsecond line", `'first line\nsecond line'`, "'#'"},
+		{"file", "a:\n                    b: long enough", "x                    y", "x                    y"},
+		{"word", long, "... " + long[5:25] + " ...", "... # ..."},
+		{"word", `it's "a"\`, `'it\'s "a"\\' "it's \"a\"\\" 'it''s "a"\' 'it'"'"'s "a"\'`, `'#' "#" '#' '#'`},
+		{"word", "pässwörd😀", `p\u00e4ssw\u00f6rd\ud83d\ude00 p\xE4ssw\xF6rd\U0001F600 p\xc3\xa4ssw\xc3\xb6rd\xf0\x9f\x98\x80`, "# # #"},
+	} {
+		var m Masker
+		m.Add(c.name, c.value)
+		if got, want := m.Mask(c.text), strings.ReplaceAll(c.want, "#", Replacement); got != want {
+			t.Errorf("with %s=%q: got %q, want %q", c.name, c.value, got, want)
+		}
+	}
+}
+
+func TestOverlappingSecretsBothGo(t *testing.T) {
+	var m Masker
+	m.Add("a", "abcdefgh")
+	m.Add("b", "efghijkl")
+	if got := m.Mask("-abcdefghijkl-"); got != "-"+Replacement+"-" {
+		t.Errorf("got %q", got)
+	}
+}
