@@ -16,8 +16,6 @@ type comparison struct {
 	// name is for -cases, and title for the table.
 	name, title string
 	roundTrip   time.Duration
-	// transfer is Packer's ssh_file_transfer_method, scp by default.
-	transfer string
 	// withoutSalt leaves Salt out of the guests.
 	withoutSalt bool
 	// maxRounds, if set, limits a slow case.
@@ -34,12 +32,28 @@ type subject struct {
 	// run does the work once. Only what it passes to trial.timed counts.
 	run  func(context.Context, *trial) error
 	work *workload
+	link link
 	// warmUp gives it one run that is not counted, to fill a cache.
 	warmUp bool
 	// idle is for a subject that applies no states.
 	idle bool
 	// mayFail shows a failure in the table, where another would end the benchmark.
 	mayFail bool
+}
+
+// link is how Packer's connection is set up. The zero value has Packer's defaults: scp, and no terminal.
+type link struct{ sftp, pty bool }
+
+// over returns the subject with another link, which its name then shows.
+func (s subject) over(l link) subject {
+	s.link = l
+	if l.sftp {
+		s.name += " by sftp"
+	}
+	if l.pty {
+		s.name += " with `ssh_pty`"
+	}
+	return s
 }
 
 // figures are one subject's measurements.

@@ -22,44 +22,46 @@ var (
 )
 
 func init() {
-	tenfold := typical
+	tenfold, crowded := typical, typical
 	tenfold.files *= 10
-	// By sftp the original fails, so the plugin is compared with its time by scp.
-	bySFTP := subject{name: "original", run: runOriginal, mayFail: true}
-	byScp := subject{name: "original by scp", run: func(ctx context.Context, t *trial) error {
-		t.transfer = "scp"
-		return runOriginal(ctx, t)
-	}}
+	crowded.flat = true
+
+	bySFTP := plugin.over(link{sftp: true})
+	// Only with a terminal does the plugin use scp or sftp at all.
+	withPty, bySFTPWithPty := plugin.over(link{pty: true}), plugin.over(link{sftp: true, pty: true})
+	originalBySFTP := original.over(link{sftp: true})
+	originalBySFTP.mayFail = true
+
 	comparisons = append(comparisons, []comparison{
 		{
-			name: "near", title: "0 ms, scp, 430 files", work: typical,
-			subjects: []subject{floor, plugin, original},
-			targets:  []target{ratio("plugin", "original", atMost, 1)},
+			name: "near", title: "0 ms, 430 files in 45 folders", work: typical,
+			subjects: []subject{floor, plugin, bySFTP, original},
+			targets:  []target{ratio("plugin", "original", atMost, 1), ratio(bySFTP.name, "original", atMost, 1)},
 		},
 		{
-			name: "far-scp", title: "50 ms, scp, 430 files", work: typical, roundTrip: far, maxRounds: 3,
-			subjects: []subject{floor, plugin, original},
-			targets:  []target{ratio("plugin", "floor", atMost, 1.35), ratio("original", "plugin", atLeast, 5)},
+			name: "far", title: "50 ms, 430 files in 45 folders", work: typical, roundTrip: far, maxRounds: 3,
+			subjects: []subject{floor, plugin, bySFTP, withPty, bySFTPWithPty, original, originalBySFTP},
+			targets: []target{
+				ratio("plugin", "floor", atMost, 1.35), ratio(bySFTP.name, "floor", atMost, 1.35),
+				ratio(withPty.name, "floor", atMost, 1.35), ratio(bySFTPWithPty.name, "floor", atMost, 1.35),
+				ratio("original", "plugin", atLeast, 5), ratio("original", bySFTP.name, atLeast, 5),
+				ratio("original", "floor", unbounded, 0),
+			},
 		},
 		{
-			name: "far-sftp", title: "50 ms, sftp, 430 files", work: typical, roundTrip: far, transfer: "sftp", maxRounds: 3,
-			subjects: []subject{floor, plugin, bySFTP, byScp},
-			targets:  []target{ratio("plugin", "floor", atMost, 1.35), ratio(byScp.name, "plugin", atLeast, 5)},
+			name: "crowded", title: "50 ms, 430 files in 9 folders", work: crowded, roundTrip: far, maxRounds: 3,
+			subjects: []subject{plugin, bySFTP, original},
+			targets:  []target{ratio("original", "plugin", atLeast, 5), ratio("original", bySFTP.name, atLeast, 5)},
 		},
 		{
-			name: "tenfold-scp", title: "50 ms, scp, 4,300 files", work: tenfold, roundTrip: far,
-			subjects: []subject{floor, plugin},
-			targets:  []target{ratio("plugin", "floor", atMost, 1.7)},
+			name: "tenfold", title: "50 ms, 4,300 files in 450 folders", work: tenfold, roundTrip: far, maxRounds: 3,
+			subjects: []subject{floor, plugin, bySFTP},
+			targets:  []target{ratio("plugin", "floor", atMost, 1.7), ratio(bySFTP.name, "floor", atMost, 1.7)},
 		},
 		{
-			name: "tenfold-sftp", title: "50 ms, sftp, 4,300 files", work: tenfold, roundTrip: far, transfer: "sftp",
-			subjects: []subject{floor, plugin},
-			targets:  []target{ratio("plugin", "floor", atMost, 1.7)},
-		},
-		{
-			name: "managed", title: "0 ms, scp, 300 `file.managed` states", work: workload{managed: 300},
-			subjects: []subject{floor, plugin},
-			targets:  []target{ratio("plugin", "floor", under, 1)},
+			name: "managed", title: "0 ms, 300 `file.managed` states", work: workload{managed: 300},
+			subjects: []subject{floor, plugin, bySFTP},
+			targets:  []target{ratio("plugin", "floor", under, 1), ratio(bySFTP.name, "floor", under, 1)},
 		},
 	}...)
 }

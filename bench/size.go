@@ -10,26 +10,28 @@ func init() {
 	blob := func(size int64) *workload {
 		return &workload{services: typical.services, files: typical.files, blob: size}
 	}
+	// Without a terminal the plugin would send the same bytes in the same way as by scp.
+	sftp := link{sftp: true, pty: true}
 	comparisons = append(comparisons,
-		growth("big-scp", "0 ms, scp, one file of 1 GiB", "scp", blob(256<<20), blob(1<<30)),
-		growth("big-sftp", "0 ms, sftp, one file of 1 GiB", "sftp", blob(256<<20), blob(1<<30)),
-		growth("many-scp", "0 ms, scp, 50,000 files", "scp", files(12_500), files(50_000)),
-		growth("many-sftp", "0 ms, sftp, 50,000 files", "sftp", files(12_500), files(50_000)),
+		growth("big", "0 ms, one file of 1 GiB", link{}, blob(256<<20), blob(1<<30)),
+		growth("big-sftp", "0 ms, one file of 1 GiB, by sftp with `ssh_pty`", sftp, blob(256<<20), blob(1<<30)),
+		growth("many", "0 ms, 50,000 files", link{}, files(12_500), files(50_000)),
+		growth("many-sftp", "0 ms, 50,000 files, by sftp with `ssh_pty`", sftp, files(12_500), files(50_000)),
 	)
 }
 
 // growth compares what a load adds to the typical tree's time with what a quarter of it adds.
 // In exact proportion that is 4, and it would be 16 if the time grew with the square.
-func growth(name, title, transfer string, quarter, whole *workload) comparison {
+func growth(name, title string, l link, quarter, whole *workload) comparison {
 	added := func(r results) float64 {
 		return (r["whole"].median() - r["without"].median()) / max(0, r["quarter"].median()-r["without"].median())
 	}
 	return comparison{
-		name: name, title: title, transfer: transfer, work: typical, maxRounds: 3,
+		name: name, title: title, work: typical, maxRounds: 2,
 		subjects: []subject{
-			{name: "without", run: runWatched},
-			{name: "quarter", run: runWatched, work: quarter},
-			{name: "whole", run: runWatched, work: whole},
+			{name: "without", run: runWatched, link: l},
+			{name: "quarter", run: runWatched, link: l, work: quarter},
+			{name: "whole", run: runWatched, link: l, work: whole},
 		},
 		targets: []target{
 			{"plugin's peak memory in MB", func(r results) float64 { return r["whole"].megabytes }, under, 100},

@@ -21,6 +21,8 @@ const (
 	atMost  bound = "at most"
 	atLeast bound = "at least"
 	under   bound = "under"
+	// unbounded is for a value that only explains the others.
+	unbounded bound = ""
 )
 
 // ratio is a target for the first subject's median over the second's.
@@ -42,15 +44,18 @@ func (t target) met(value float64) bool {
 // table has a row for each target. A case's first row also has its times.
 func table(outcomes []outcome) string {
 	var out strings.Builder
-	out.WriteString("| Case | Seconds: median (range) | Target | Measured | Met |\n|---|---|---|--:|---|\n")
+	out.WriteString("| Case | Seconds: median (range) | Measure | Value | Target | Met |\n|---|---|---|--:|---|---|\n")
 	for _, o := range outcomes {
 		title, times := o.title, o.times()
 		for _, t := range o.targets {
-			value, met := t.value(o.results), "**no**"
-			if t.met(value) {
+			value := t.value(o.results)
+			limit, met := fmt.Sprintf("%s %g", t.bound, t.limit), "**no**"
+			if t.bound == unbounded {
+				limit, met = "", ""
+			} else if t.met(value) {
 				met = "yes"
 			}
-			fmt.Fprintf(&out, "| %s | %s | %s: %s %g | %.2f | %s |\n", title, times, t.what, t.bound, t.limit, value, met)
+			fmt.Fprintf(&out, "| %s | %s | %s | %.2f | %s | %s |\n", title, times, t.what, value, limit, met)
 			title, times = "", ""
 		}
 	}

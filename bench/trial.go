@@ -25,8 +25,8 @@ var errCommand = errors.New("the command failed")
 // trial is one run of one subject, on a guest of its own.
 type trial struct {
 	*lab
-	guest    *testguest.Guest
-	transfer string
+	guest *testguest.Guest
+	link  link
 	// trees holds the folders salt and pillar, and is where commands start.
 	trees string
 	// home is empty at first. cache is Packer's, and lasts for the whole comparison.
@@ -40,7 +40,7 @@ type trial struct {
 func (l *lab) try(ctx context.Context, dir string, c comparison, s subject) (*trial, error) {
 	work := *cmp.Or(s.work, &c.work)
 	t := &trial{
-		lab: l, transfer: cmp.Or(c.transfer, "scp"),
+		lab: l, link: s.link,
 		trees: filepath.Join(dir, work.key()), cache: filepath.Join(dir, "cache"),
 	}
 	_, err := os.Stat(t.trees)
@@ -101,10 +101,14 @@ type block map[string]any
 // build times a whole `packer build` of the guest. packer is a name in .cache/bin, and plugins may be empty.
 // The template is JSON, which every release of Packer reads.
 func (t *trial) build(ctx context.Context, packer, plugins string, provisioners ...block) error {
+	transfer := "scp"
+	if t.link.sftp {
+		transfer = "sftp"
+	}
 	template, err := json.Marshal(map[string]any{
 		"builders": []block{{
 			"type": "null", "ssh_host": testguest.Host, "ssh_port": t.guest.Relay.Port(), "ssh_username": login,
-			"ssh_private_key_file": t.guest.KeyFile, "ssh_file_transfer_method": t.transfer,
+			"ssh_private_key_file": t.guest.KeyFile, "ssh_file_transfer_method": transfer, "ssh_pty": t.link.pty,
 		}},
 		"provisioners": provisioners,
 	})

@@ -13,23 +13,28 @@ import (
 // output is the guest's folder that the states fill.
 const output = "/etc/bench"
 
+// formulaFiles is about how many files a formula has.
+const formulaFiles = 48
+
 // workload describes a state tree and its pillar. The same values give the same bytes.
 type workload struct {
 	// services each have four states, with a map.jinja, a template and pillar data.
 	services int
 	// managed is a number of plain file.managed states, each with a salt:// source of its own.
 	managed int
-	// files is what the state tree is filled up to, with small files that no state uses, about ten to a folder.
+	// files is what the state tree is filled up to, with small files that no state uses.
 	files int
+	// flat keeps each formula in one folder instead of five.
+	flat bool
 	// blob is the size of one more file, which does not compress.
 	blob int64
 }
 
-// typical is shaped like the trees that people bring: a few formulas in use, and more that are not.
+// typical is shaped like the trees that people bring: a few formulas, of whose files one run uses a small part.
 var typical = workload{services: 9, files: 430}
 
 func (w workload) key() string {
-	return fmt.Sprintf("trees-%d-%d-%d-%d", w.services, w.managed, w.files, w.blob)
+	return fmt.Sprintf("trees-%d-%d-%d-%t-%d", w.services, w.managed, w.files, w.flat, w.blob)
 }
 
 const serviceStates = `{% from "NAME/map.jinja" import service with context %}
@@ -40,7 +45,7 @@ NAME-folder:
 NAME-config:
   file.managed:
     - name: {{ service.folder }}/service.conf
-    - source: salt://NAME/files/service.conf.jinja
+    - source: salt://NAME/service.conf.jinja
     - template: jinja
     - context:
         port: {{ service.port }}
@@ -49,7 +54,7 @@ NAME-config:
 NAME-notice:
   file.managed:
     - name: {{ service.folder }}/notice
-    - source: salt://NAME/files/notice
+    - source: salt://NAME/notice
     - mode: "0640"
 NAME-reload:
   cmd.run:
@@ -80,8 +85,8 @@ func (w workload) contents() (host, guest map[string]string) {
 		pillar += fmt.Sprintf("%s: {port: %d}\n", name, 8000+i)
 		host["salt/"+name+"/init.sls"] = strings.ReplaceAll(serviceStates, "NAME", name)
 		host["salt/"+name+"/map.jinja"] = strings.ReplaceAll(serviceMap, "NAME", name)
-		host["salt/"+name+"/files/service.conf.jinja"] = serviceTemplate
-		host["salt/"+name+"/files/notice"] = notice
+		host["salt/"+name+"/service.conf.jinja"] = serviceTemplate
+		host["salt/"+name+"/notice"] = notice
 		guest[name+"/service.conf"] = fmt.Sprintf("port = %d\nallow = ann\nallow = bob\n", 8000+i)
 		guest[name+"/notice"] = notice
 		guest[name+"/stamp"] = "reloaded\n"
@@ -96,9 +101,14 @@ func (w workload) contents() (host, guest map[string]string) {
 		host["salt/managed/init.sls"] += fmt.Sprintf("%s/%s:\n  file.managed:\n    - source: salt://managed/files/%[2]s\n    - makedirs: True\n", output, name)
 	}
 	host["salt/top.sls"] = top
+	folders := []string{"files/", "config/", "package/", "test/", ""}
+	if w.flat {
+		folders = []string{""}
+	}
+	formulas := (w.files + formulaFiles - 1) / formulaFiles
 	for i := 0; len(host) < w.files; i++ {
-		folder := fmt.Sprintf("salt/formula%d/%s", i/43, []string{"", "files/", "config/"}[i%3])
-		host[fmt.Sprintf("%spart%d.sls", folder, i%43)] = text(random)
+		part := i / formulas
+		host[fmt.Sprintf("salt/service%d/%spart%d.sls", i%formulas, folders[part%len(folders)], part)] = text(random)
 	}
 	host["pillar/top.sls"], host["pillar/site.sls"] = "base:\n  '*': [site]\n", pillar
 	return host, guest
