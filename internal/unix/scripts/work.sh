@@ -29,7 +29,7 @@ get_salt() {
 yaml_path() { printf "%s: '%s'\n" "$1" "$2"; }
 
 configure() {
-	mkdir "$work/conf" "$work/cache" "$work/extmods" "$work/extmods/executors" "$work/extmods/pillar" || return
+	mkdir -m 700 "$work/conf" "$work/cache" "$work/extmods" "$work/extmods/executors" "$work/extmods/pillar" || return
 	if [ "$copy_modules" ]; then
 		for modules in "$state_tree"/_*; do
 			[ -d "$modules" ] || continue
@@ -75,6 +75,9 @@ do_work() {
 	place_config grains
 	command -v restorecon >/dev/null && restorecon -RiF "$state_tree" "$pillar_tree" >/dev/null 2>&1
 	configure || fail "cannot write Salt's configuration in \"$work\""
+
+	# For runas, Salt starts its own Python as that user. All else in $work is private by itself.
+	[ "$install_method" = portable ] && chmod 711 "$work"
 
 	send phase states
 	# The user's variables may have the same names as ours.
