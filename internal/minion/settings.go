@@ -62,7 +62,7 @@ type Settings struct {
 	// ID is the minion's id, or empty.
 	ID              string
 	Grains, Options *saltyaml.Map
-	// PillarFile is the guest's file of inline pillar, or empty. It is deleted once read.
+	// PillarFile is the guest's file of inline pillar, or empty. It is deleted once read, unless parallel states may need it.
 	PillarFile string
 
 	States           []string

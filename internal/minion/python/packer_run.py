@@ -9,6 +9,7 @@ import functools
 import gc
 import json
 import logging
+import multiprocessing
 import os
 import signal
 import sys
@@ -67,7 +68,8 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
             salt.config._read_conf_file(os.path.join(run["config_dir"], "minion"))
         if run["sync"] and any(__salt__["saltutil.sync_all"](saltenv(opts, kwargs), refresh=False).values()):
             func = restart(opts)[data["fun"]]
-        if run["pillar_file"]:
+        # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
+        if run["pillar_file"] and multiprocessing.get_start_method() != "spawn":
             os.remove(run["pillar_file"])
         with announcing(channel):
             returned = call(func, args, kwargs, run)
