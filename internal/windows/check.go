@@ -22,7 +22,7 @@ var (
 // check refuses a job that Windows would run wrongly.
 func (s *stage) check(j job.Job) error {
 	problems := []error{checkArguments(j.Arguments), s.checkOldRoot(j)}
-	for _, option := range [][2]string{{"remote_state_tree", j.StateTree}, {"remote_pillar_roots", j.PillarTree}, {"temp_config_dir", s.Path(s.needs.TempDir)}} {
+	for _, option := range [][2]string{{"remote_state_tree", j.StateTree}, {"remote_pillar_roots", j.PillarTree}, {"temp_config_dir", s.absolute(s.needs.TempDir)}} {
 		_, rest := splitVolume(option[1])
 		for name := range strings.SplitSeq(rest, "/") {
 			if why := flaw(name); why != "" {
@@ -56,7 +56,7 @@ func checkArguments(arguments string) error {
 // checkOldRoot keeps a run from making C:\salt\conf. Where the registry names no
 // root, Salt would take that for its configuration from then on.
 func (s *stage) checkOldRoot(j job.Job) error {
-	old := s.Path(s.found["drive"] + "/salt/conf")
+	old := s.absolute(s.found["drive"] + "/salt/conf")
 	if s.found["registered"] != "" || within(s.Facts().ConfigDir, old) {
 		return nil
 	}

@@ -28,6 +28,7 @@ var textBoolean = regexp.MustCompile(`(?i)((?:^|\s)-(?:s|ru[a-z]*)[\s:]+)["']?(t
 
 // Send uploads the trees, the script and the secrets as one file, after any installer.
 func (s *stage) Send(ctx context.Context, j job.Job) error {
+	j.StateTree, j.PillarTree = s.absolute(j.StateTree), s.absolute(j.PillarTree)
 	if err := s.check(j); err != nil {
 		return job.Refusal{Reason: err}
 	}
@@ -97,7 +98,7 @@ func (s *stage) script(j job.Job) string {
 		"saltRoot":         s.saltRoot(),
 		"configDir":        facts.ConfigDir,
 		"saltCall":         facts.SaltCall,
-		"saltBinDir":       s.Path(s.needs.SaltBinDir),
+		"saltBinDir":       s.absolute(s.needs.SaltBinDir),
 		"saltVersion":      s.needs.SaltVersion,
 		"treeBytes":        j.Archive.Size(),
 		"stateTree":        j.StateTree,

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
@@ -82,7 +83,7 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 		}
 	}
 
-	data, parent := s.Path(s.found["data"]), s.Path(needs.TempDir)
+	data, parent := s.absolute(s.found["data"]), s.absolute(needs.TempDir)
 	// States often empty the temporary folders.
 	if parent == "" || tempFolder.MatchString(parent) {
 		parent = data
@@ -94,7 +95,7 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 func (s *stage) Facts() job.Facts {
 	return job.Facts{
 		Platform:   installer.Platform{OS: "windows", Arch: s.found["arch"]},
-		SaltCall:   s.Path(s.found["salt"]),
+		SaltCall:   s.absolute(s.found["salt"]),
 		ConfigDir:  s.saltRoot() + "/conf",
 		PillarFile: s.work + "/pillar",
 		// cmd.exe passes on only the standard streams, and users redirect stdout.
@@ -102,9 +103,17 @@ func (s *stage) Facts() job.Facts {
 	}
 }
 
-func (s *stage) saltRoot() string { return s.Path(s.found["root"]) }
+func (s *stage) saltRoot() string { return s.absolute(s.found["root"]) }
 
-func (s *stage) Path(name string) string { return absolute(name, s.found["cwd"], s.found["home"]) }
+func (s *stage) absolute(name string) string { return absolute(name, s.found["cwd"], s.found["home"]) }
+
+func (s *stage) Path(name string) string {
+	// To Salt, a drive without its slash would mean the current folder there.
+	if name = s.absolute(name); strings.HasSuffix(name, ":") {
+		return name + "/"
+	}
+	return name
+}
 
 // run runs the named scripts, which have to fit on a command line.
 func (s *stage) run(ctx context.Context, stdout, stderr io.Writer, given variables, names ...string) (int, error) {
