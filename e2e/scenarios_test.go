@@ -22,6 +22,7 @@ const scenarioTimeout = 3 * time.Minute
 
 // TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/VERSION for each Salt that it lists.
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	areas, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)
@@ -80,10 +81,13 @@ func runScenario(t *testing.T, file, saltVersion string) {
 		"LANG=C.UTF-8",
 	}
 	for _, need := range header(t, file, "needs") {
-		if need == "onedir" {
+		switch need {
+		case "ansible":
+			vars = append(vars, "ANSIBLE="+testenv.Fetched(t, "ansible"))
+		case "onedir":
 			archive := testenv.Onedir(t)
 			vars = append(vars, "ONEDIR="+archive, "ONEDIR_VERSION="+strings.Split(filepath.Base(archive), "-")[1])
-		} else {
+		default:
 			testenv.Tool(t, need)
 		}
 	}

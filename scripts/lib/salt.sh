@@ -37,3 +37,17 @@ salt_onedir() {
 	tar -C "$work" --owner 0 --group 0 -c salt | xz -1 --threads 0 >"$work/archive"
 	mv "$work/archive" "$1"
 }
+
+# guest_ansible DIR VERSION makes an Ansible for a guest's /usr/local. Salt needs ansible.posix. It also
+# lists every module at each start, which takes long with the other collections.
+guest_ansible() {
+	local packages=$1/lib/python$python_version/dist-packages
+	"$cache/salt/3008/bin/pip" install --no-compile --target "$work/all" "ansible==$2"
+	mkdir -p "$packages/ansible_collections/ansible"
+	mv "$work/all/ansible_collections/ansible/posix" "$packages/ansible_collections/ansible"
+	rm -r "$work/all/ansible_collections" "$work/all/ansible_test"
+	mv "$work/all/bin" "$1"
+	mv "$work/all"/* "$packages"
+	sed -i '1s|.*|#!/usr/bin/python3|' "$1"/bin/*
+	"$cache/salt/3008/bin/python3" -m compileall -q --invalidation-mode unchecked-hash "$packages"
+}
