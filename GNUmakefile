@@ -12,7 +12,7 @@ FETCH := xargs -n 1 -P 2 scripts/fetch
 build:
 	go build -o packer-plugin-salt .
 
-# Installs the plugin for your own Packer, 1.10 or newer.
+# Installs the plugin for your own Packer, 1.11 or newer: older ones load no prerelease.
 dev: build
 	packer plugins install --path packer-plugin-salt $(PLUGIN)
 

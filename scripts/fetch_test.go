@@ -36,7 +36,7 @@ func TestPackerWithoutMicromamba(t *testing.T) {
 	defer server.Close()
 
 	bin, cache := t.TempDir(), t.TempDir()
-	for tool := range strings.FieldsSeq("bash cat cksum curl dirname flock grep ln mkdir mktemp rm sha256sum tail tr uname unzip") {
+	for tool := range strings.FieldsSeq("bash cat cksum curl dirname flock grep ln mkdir mktemp realpath rm sha256sum tail tr uname unzip") {
 		if err := os.Symlink(testenv.Tool(t, tool), filepath.Join(bin, tool)); err != nil {
 			t.Fatal(err)
 		}
