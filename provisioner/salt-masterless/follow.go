@@ -18,7 +18,7 @@ import (
 
 // silenceLimit is how long the script, which sends a beat every second, may say
 // nothing. A connection that dies without a reset would otherwise hang the build.
-var silenceLimit = 90 * time.Second
+const silenceLimit = 90 * time.Second
 
 // lingerLimit is how long the command may stay open after the script has ended,
 // as it does when a process that Salt forked still holds its output.
