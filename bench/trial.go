@@ -87,7 +87,7 @@ func (t *trial) command(ctx context.Context, program string, args ...string) *ex
 	cmd.Dir = t.trees
 	cmd.Env = []string{
 		"PATH=" + testenv.Cache("salt", t.salt, "bin") + ":" + os.Getenv("PATH"), "LANG=C.UTF-8",
-		"HOME=" + t.home, "TMPDIR=" + t.lab.dir, "PACKER_CACHE_DIR=" + t.cache, "CHECKPOINT_DISABLE=1",
+		"HOME=" + t.home, "TMPDIR=" + t.dir, "PACKER_CACHE_DIR=" + t.cache, "CHECKPOINT_DISABLE=1",
 	}
 	// Packer's outer process passes no signal on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
