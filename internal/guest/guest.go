@@ -19,6 +19,9 @@ import (
 // ErrDisconnected means that the connection ended before the command did.
 var ErrDisconnected = errors.New("the connection to the guest was lost")
 
+// stallLimit leaves a slow link the time to drain the megabytes that Packer and SSH buffer.
+const stallLimit = 5 * time.Minute
+
 // Conn is the builder's connection. Its methods return as soon as their context
 // ends, but no communicator stops the command or transfer itself.
 type Conn struct {
@@ -73,8 +76,10 @@ func (c *Conn) Run(ctx context.Context, command Command) (int, error) {
 	return remote.ExitStatus(), nil
 }
 
-// Output runs a command that says little, and returns both of its streams as one text.
+// Output runs a quick command that says little, and returns both of its streams as one text.
 func (c *Conn) Output(ctx context.Context, line string, stdin io.Reader) (string, int, error) {
+	ctx, stdin, stop := watch(ctx, stdin)
+	defer stop()
 	var stdout, stderr bytes.Buffer
 	status, err := c.Run(ctx, Command{Line: line, Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
 	return stdout.String() + "\n" + stderr.String(), status, err
@@ -86,7 +91,27 @@ func (c *Conn) Output(ctx context.Context, line string, stdin io.Reader) (string
 // short file without an error, so the guest must check what it got.
 func (c *Conn) Upload(ctx context.Context, remote string, content io.Reader, size int64) error {
 	var info os.FileInfo = fileInfo{name: path.Base(remote), size: size}
-	return race(ctx, func() error { return c.comm.Upload(remote, Until(ctx, content), &info) })
+	ctx, content, stop := watch(ctx, content)
+	defer stop()
+	return race(ctx, func() error { return c.comm.Upload(remote, content, &info) })
+}
+
+// watch returns a context that ends when content, which may be nil, has not been
+// read for stallLimit. Nothing else notices a network that has gone silent.
+func watch(ctx context.Context, content io.Reader) (context.Context, io.Reader, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(stallLimit, func() { cancel(fmt.Errorf("%w: it has not answered for %s", ErrDisconnected, stallLimit)) })
+	stop := func() {
+		timer.Stop()
+		cancel(nil)
+	}
+	if content == nil {
+		return ctx, nil, stop
+	}
+	return ctx, Until(ctx, readFunc(func(p []byte) (int, error) {
+		timer.Reset(stallLimit)
+		return content.Read(p)
+	})), stop
 }
 
 // Until returns a reader that fails once the context has ended, which is the

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"os"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 )
@@ -48,4 +52,30 @@ func TestRunReportsALostConnection(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+// slowUploader takes a byte a minute, and then waits for stalled.
+type slowUploader struct {
+	packer.Communicator
+	stalled chan struct{}
+}
+
+func (s slowUploader) Upload(_ string, content io.Reader, _ *os.FileInfo) error {
+	for {
+		if _, err := content.Read(make([]byte, 1)); err != nil {
+			<-s.stalled
+			return nil
+		}
+		time.Sleep(time.Minute)
+	}
+}
+
+func TestSlowUploadGoesOnUntilItStalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		comm, content := slowUploader{stalled: make(chan struct{})}, bytes.NewReader(make([]byte, 20))
+		defer close(comm.stalled)
+		if err := New(comm, nil).Upload(t.Context(), "/x", content, 20); !errors.Is(err, ErrDisconnected) || content.Len() > 0 {
+			t.Errorf("got %v with %d bytes left", err, content.Len())
+		}
+	})
 }

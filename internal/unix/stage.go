@@ -124,7 +124,7 @@ func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size 
 		return s.conn.Upload(ctx, remote, content, size)
 	}
 	// scp needs twice the round trips of a command, and Packer's sftp one more for each 32 KiB.
-	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), guest.Until(ctx, content))
+	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), content)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("writing %q failed with status %d: %s", remote, status, strings.TrimSpace(output))
 	}
