@@ -21,6 +21,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
 )
 
+// quietUpload is the size up to which an upload is too quick to mention.
+const quietUpload = 10 << 20
+
 // attempt is one call of Provision.
 type attempt struct {
 	*plan
@@ -107,6 +110,9 @@ func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Ca
 	}
 
 	a.run.Phase("upload")
+	if size := work.Archive.Size(); size > quietUpload {
+		a.run.Say(fmt.Sprintf("Uploading %d MiB of trees", size>>20))
+	}
 	if err := target.Send(ctx, work); errors.As(err, new(job.Refusal)) {
 		return err
 	} else if err != nil {

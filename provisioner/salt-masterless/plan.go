@@ -3,6 +3,7 @@ package saltmasterless
 import (
 	"cmp"
 	"os"
+	"path"
 	"regexp"
 	"strings"
 
@@ -71,25 +72,25 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 }
 
 // readConfigFile also parses the file, since Salt would skip a broken one and run without it.
-func (p *plan) readConfigFile(option, path, name string, problems *options.Problems) {
-	info := problems.File(option, path)
+func (p *plan) readConfigFile(option, file, name string, problems *options.Problems) {
+	info := problems.File(option, file)
 	if info == nil {
 		return
 	}
 	if info.Size() > saltyaml.MaxBytes {
-		problems.Addf(option, "%q is larger than %d MiB; check that it is the right file", path, saltyaml.MaxBytes>>20)
+		problems.Addf(option, "%q is larger than %d MiB; check that it is the right file", file, saltyaml.MaxBytes>>20)
 		return
 	}
-	content, err := os.ReadFile(path)
+	content, err := os.ReadFile(file)
 	if err != nil {
 		problems.Addf(option, "%w", err)
 		return
 	}
 	value, err := saltyaml.Decode(content)
 	if _, isMapping := value.(*saltyaml.Map); err != nil {
-		problems.Addf(option, "%q is not YAML that Salt can read: %w", path, err)
+		problems.Addf(option, "%q is not YAML that Salt can read: %w", file, err)
 	} else if value != nil && !isMapping {
-		problems.Addf(option, "%q holds %s; write it as lines of `name: value`", path, saltyaml.Kind(value))
+		problems.Addf(option, "%q holds %s; write it as lines of `name: value`", file, saltyaml.Kind(value))
 	}
 	p.configFiles[name] = configFile{content, info.Mode().Perm()&0o644 | 0o600}
 }
@@ -115,6 +116,9 @@ func oneCommand(text string) string {
 }
 
 func (p *plan) checkRemotePaths(problems *options.Problems) {
+	if p.HasStates() && p.LocalPillarRoots != "" && p.RemoteStateTree != "" && path.Clean(p.RemoteStateTree) == path.Clean(p.RemotePillarRoots) {
+		problems.Addf("remote_pillar_roots", "%q is also remote_state_tree, so one top.sls would replace the other; give each its own folder", p.RemotePillarRoots)
+	}
 	for _, option := range [][2]string{
 		{"remote_state_tree", p.RemoteStateTree}, {"remote_pillar_roots", p.RemotePillarRoots},
 		{"temp_config_dir", p.TempConfigDir}, {"salt_bin_dir", p.SaltBinDir},

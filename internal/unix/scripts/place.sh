@@ -92,6 +92,8 @@ place_tree() {
 		(umask 077 && true >"$record") &&
 		(cd "$work/$1" && merge=merge_placing && $merge .) ||
 		fail "cannot place the $1 in \"$root\""
+	# Under SELinux, what is moved keeps the label of the place where it was unpacked.
+	command -v restorecon >/dev/null && (cd "$root" && xargs -0 restorecon <"$record") >/dev/null 2>&1
 	if [ -f "$work/set-aside" ]; then
 		rm -f "$work/set-aside"
 		[ "$clean" ] || note "Files that stood in the way are kept in $aside"

@@ -73,7 +73,6 @@ do_work() {
 	make_folder "$config_dir" 755 2>/dev/null
 	place_config minion
 	place_config grains
-	command -v restorecon >/dev/null && restorecon -RiF "$state_tree" "$pillar_tree" >/dev/null 2>&1
 	configure || fail "cannot write Salt's configuration in \"$work\""
 
 	# For runas, Salt starts its own Python as that user. All else in $work is private by itself.
