@@ -48,6 +48,8 @@ finish() {
 			remove_tree pillar "$pillar_tree" && remove_tree states "$state_tree" ||
 			send fail "clean: cannot remove all that was placed"
 	fi
+	# salt-ssh's work may have noted a link that it made outside its folder.
+	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"
 	remove_made_folders
 	remove_staging "$work" || send fail "cannot remove \"$work\" from the guest"
 }
