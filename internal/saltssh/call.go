@@ -135,7 +135,7 @@ func parseAnswer(output []byte, id string) (*result.Result, error) {
 	}
 	// An exception on the host comes as text.
 	var exception string
-	if json.Unmarshal(answer, &exception) == nil {
+	if json.Unmarshal(answer, &exception) == nil && exception != "" {
 		return nil, errors.New(exception)
 	}
 	// A salt-call that broke down comes as its streams.

@@ -40,6 +40,10 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 			problems.Addf("extra_filerefs", "%q is not one address; give each its own item, such as \"salt://app/map.jinja\"", address)
 		}
 	}
+	// salt-ssh makes a folder of that name, and pastes it into Python code.
+	if strings.ContainsAny(p.MinionID, "/\\\"\r\n") {
+		problems.Addf("minion_id", "%q holds a slash, a double quote or a line break; choose an id without them", p.MinionID)
+	}
 	// A missing salt-ssh is reported before the builder spends minutes on starting a machine.
 	if !options.Unknown(p.Command) {
 		var err error

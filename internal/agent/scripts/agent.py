@@ -7,6 +7,7 @@ JSON, then the contents of the files that it lists. Replies are messages of the 
 import contextlib
 import json
 import os
+import pathlib
 import re
 import shutil
 import socket
@@ -21,6 +22,8 @@ from typing import IO, Any, Dict, Tuple
 PART = 470
 # The descriptor that leads to the plugin.
 PLUGIN = 9
+# The seconds for which an unfinished request may stay as it is.
+STALLED = 90
 # This archive holds the pillar.
 STATE_ARCHIVE = "salt_state.tgz"
 
@@ -69,6 +72,8 @@ class Agent:
         while True:
             number += 1
             request, contents = self.receive(f"request-{number}")
+            if self.settings["host_cache"] in request["command"]:
+                self.lend_cache(self.settings["host_cache"])
             # On disk, the work folder is the one that states do not empty.
             private = self.vault if request["in_memory"] else self.work
             with contents:
@@ -136,6 +141,9 @@ class Agent:
                     if os.path.getsize(path) == len(header) + sum(file["size"] for file in request["files"]):
                         return request, contents
                 contents.close()
+                # Packer can report an upload as done that was cut short.
+                if time.time() - os.path.getmtime(path) > STALLED:
+                    raise OSError(f'the upload of "{path}" was cut short')
             time.sleep(0.01)
 
     def run(self, command: str) -> Dict[str, Any]:
@@ -149,6 +157,19 @@ class Agent:
         with self.scratch() as stdout, self.scratch() as stderr:
             status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
             return {"status": status if status >= 0 else 128 - status, "stdout": text(stdout), "stderr": text(stderr)}
+
+    def lend_cache(self, path: str) -> None:
+        """Lead the host's cachedir, where cp.cache_file in an SLS puts files, to the guest's own."""
+        if os.path.lexists(path):
+            return
+        # The supervisor removes what these two files name.
+        for parent in reversed(pathlib.Path(path).parents):
+            if not parent.exists():
+                parent.mkdir()
+                with open(self.work + "/made", "a", encoding="utf-8") as made:
+                    print(parent, file=made)
+        pathlib.Path(self.work, "link").write_text(path, encoding="utf-8")
+        os.symlink(self.work + "/cache", path)
 
     def scratch(self) -> IO[bytes]:
         return tempfile.TemporaryFile(dir=self.vault)

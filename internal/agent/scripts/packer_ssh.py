@@ -24,6 +24,7 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
     os.environ["PATH"] = os.environ["PATH"].replace(os.pathsep + work + "/bin", "")
     masterless.shield_children()
     masterless.adjust_salt(run)
+    masterless.save_time(opts)
     # Salt saves grains and schedules beside this file, from where links lead to the guest's own.
     func.func.__globals__["__opts__"]["conf_file"] = work + "/conf/minion"
     if data["fun"] != "state.pkg":

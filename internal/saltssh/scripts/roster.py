@@ -14,6 +14,7 @@ from typing import Any, Dict, List, Tuple
 
 import salt.client.ssh.shell
 import salt.client.ssh.state
+import salt.fileclient
 import salt.utils.url
 import salt.version
 
@@ -29,6 +30,7 @@ def targets(tgt: str, tgt_type: str = "glob", **kwargs: Any) -> Any:
     sys.stdin.read()
     _discard_stale_thin(os.path.join(__opts__["cachedir"], "thin"))
     _run_ssh_without_terminal()
+    _stage_files_in(__opts__["cachedir"])
     _leave_out_tree(settings["environments"], settings["tree"])
     with open(settings["roster"], encoding="utf-8") as file:
         return json.load(file)
@@ -70,6 +72,17 @@ def _run_ssh_without_terminal() -> None:
         return done.stdout, done.stderr, done.returncode
 
     shell._run_cmd = run
+
+
+def _stage_files_in(cachedir: str) -> None:
+    """From Salt 3007, cp.cache_file in an SLS would write to the host at the path of the guest's thin folder."""
+    initialise = salt.fileclient.FSClient.__init__
+
+    def initialise_privately(self: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(self, *args, **kwargs)
+        self._master_staging_root = lambda: cachedir
+
+    salt.fileclient.FSClient.__init__ = initialise_privately
 
 
 def _leave_out_tree(environments: List[str], tree: str) -> None:
