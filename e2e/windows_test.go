@@ -17,7 +17,8 @@ func init() { commands["windows"] = cmdWindows }
 
 const windowsUsage = `usage, after guest start: windows VERB
 	start      dress the guest as Windows, and serve WinRM for it as the source null.winrm
-	drop       fail the WinRM requests that wait for output
+	drop       fail the WinRM requests that wait for output, and the next command
+	cut        lose the next piece of a WinRM upload, and report success
 	zip FILE   write a portable archive
 	clean      as guest clean, and no PowerShell or half-made upload remains`
 
@@ -53,6 +54,9 @@ func cmdWindows(ts *testscript.TestScript, neg bool, args []string) {
 	case args[0] == "drop":
 		server, _ := winrmServers.Load(g)
 		server.(*winrmServer).drop()
+	case args[0] == "cut":
+		server, _ := winrmServers.Load(g)
+		server.(*winrmServer).loseChunk.Store(true)
 	case args[0] == "zip" && len(args) == 2:
 		file, err := os.Create(ts.MkAbs(args[1]))
 		ts.Check(err)

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -38,7 +39,8 @@ var (
 // a command gets no input, and goes on unaware when its client is gone.
 type winrmServer struct {
 	*httptest.Server
-	guest *testguest.Guest
+	guest                  *testguest.Guest
+	loseChunk, refuseShell atomic.Bool
 
 	mu       sync.Mutex
 	commands []*winrmCommand
@@ -65,6 +67,7 @@ func (s *winrmServer) close() {
 }
 
 func (s *winrmServer) drop() {
+	s.refuseShell.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, command := range s.commands {
@@ -87,6 +90,10 @@ func (s *winrmServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body string
 	switch path.Base(request.Action) {
 	case "Create":
+		if s.refuseShell.Swap(false) {
+			http.Error(w, "the service is restarting", http.StatusServiceUnavailable)
+			return
+		}
 		body = `<rsp:Shell><rsp:ShellId>1</rsp:ShellId></rsp:Shell><w:Selector xmlns:w="http://schemas.dmtf.org/wbem/wsman/1/wsman.xsd" Name="ShellId">1</w:Selector>`
 	case "Command":
 		body = "<rsp:CommandResponse><rsp:CommandId>" + strconv.Itoa(s.start(request.Line)) + "</rsp:CommandId></rsp:CommandResponse>"
@@ -107,6 +114,9 @@ func (s *winrmServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *winrmServer) start(line string) int {
 	cmd := s.guest.Command(context.Background(), `exec /opt/windows/cmd.exe -c "$1"`, withSlashes(line))
 	if chunk := winrmChunk.FindStringSubmatch(line); chunk != nil {
+		if s.loseChunk.Swap(false) {
+			chunk[1] = ""
+		}
 		cmd = s.guest.Command(context.Background(), `echo "$1" | tee -a /C:/chunks.log >>"/C:/Windows/Temp/$2"`, chunk[1], chunk[2])
 	}
 	command := &winrmCommand{}
