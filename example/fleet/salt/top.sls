@@ -1,0 +1,7 @@
+base:
+  '*':
+    - motd
+  'G@role:web':
+    - web
+  'G@role:database':
+    - database
