@@ -28,5 +28,5 @@ func (t *Tail) String() string {
 	if len(t.lines) == 0 {
 		return ""
 	}
-	return "\nThe guest's last output:\n    " + strings.Join(t.lines, "\n    ")
+	return "\nThe last output:\n    " + strings.Join(t.lines, "\n    ")
 }

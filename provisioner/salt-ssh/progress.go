@@ -82,5 +82,5 @@ func (p *progress) line(text string) {
 func (p *progress) lastOutput() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return strings.Replace(p.tail.String(), "The guest's last output", "The last output", 1)
+	return p.tail.String()
 }
