@@ -21,6 +21,7 @@ if [ -z "$use_sudo" ]; then
 	"$@"
 elif [ "$has_sudo_password" ]; then
 	# At the end of its input sudo gives up, so a wrong password cannot hang.
+	# shellcheck disable=SC2024 # the login opens the file
 	sudo -S -p '' "$@" 9>&- <"$vault/password" || [ ! -d "$inbox" ] ||
 		give_up "sudo refused to run our script; check sudo_password, and that the login may run sh as root"
 else

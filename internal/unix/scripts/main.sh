@@ -44,9 +44,7 @@ finish() {
 		cp -R "$work/conf/minion.d" "$config_dir/"
 	fi
 	if [ "$clean" ]; then
-		remove_config minion && remove_config grains &&
-			remove_tree pillar "$pillar_tree" && remove_tree states "$state_tree" ||
-			send fail "clean: cannot remove all that was placed"
+		remove_placed || send fail "clean: cannot remove all that was placed"
 	fi
 	# salt-ssh's work may have noted a link that it made outside its folder.
 	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"

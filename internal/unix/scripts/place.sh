@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2030,SC2031
 # Placing the trees and configuration files, and taking them away again.
 #
 # A tree's root holds .packer-placed-KIND.v1: the paths that we put there, each
@@ -29,7 +29,8 @@ in_batches() (
 	action=$1 test=$2 folder=$3
 	set --
 	for path in "$folder"/* "$folder"/.[!.]* "$folder"/..?*; do
-		exists "$path" && $test || continue
+		exists "$path" || continue
+		$test || continue
 		set -- "$@" "$path"
 		[ $# -lt 200 ] && continue
 		$action "$folder" "$@" || exit
@@ -88,10 +89,11 @@ place_tree() {
 	choose_tree "$1" "$2"
 	occupied=
 	[ -d "$root" ] && occupied=1
-	make_folder "$root" "$3" && remove_recorded && true >"$work/placed-$1" &&
-		(umask 077 && true >"$record") &&
-		(cd "$work/$1" && merge=merge_placing && $merge .) ||
-		fail "cannot place the $1 in \"$root\""
+	{
+		make_folder "$root" "$3" && remove_recorded && true >"$work/placed-$1" &&
+			(umask 077 && true >"$record") &&
+			(cd "$work/$1" && merge=merge_placing && $merge .)
+	} || fail "cannot place the $1 in \"$root\""
 	# Under SELinux, what is moved keeps the label of the place where it was unpacked.
 	command -v restorecon >/dev/null && (cd "$root" && xargs -0 restorecon <"$record") >/dev/null 2>&1
 	if [ -f "$work/set-aside" ]; then
@@ -115,8 +117,9 @@ remove_tree() {
 place_config() {
 	[ -f "$work/config/$1" ] || return 0
 	if [ -f "$config_dir/$1" ]; then
-		cp "$config_dir/$1" "$work/config/$1.before"
-	fi && cp "$work/config/$1" "$config_dir/$1" || fail "cannot write \"$config_dir/$1\""
+		cp "$config_dir/$1" "$work/config/$1.before" || fail "cannot read \"$config_dir/$1\""
+	fi
+	cp "$work/config/$1" "$config_dir/$1" || fail "cannot write \"$config_dir/$1\""
 	true >"$work/placed-$1"
 }
 
@@ -130,4 +133,8 @@ remove_config() {
 	else
 		rm -f "$config_dir/$1"
 	fi
+}
+
+remove_placed() {
+	remove_config minion && remove_config grains && remove_tree pillar "$pillar_tree" && remove_tree states "$state_tree"
 }
