@@ -1,0 +1,48 @@
+package e2e
+
+import (
+	"net"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
+)
+
+func init() {
+	commands["afterwards"] = cmdAfterwards
+	commands["free-port"] = cmdFreePort
+}
+
+// TestImage is the slowest scenario by far. As a test of its own it starts first, and the others run beside it.
+func TestImage(t *testing.T) {
+	t.Parallel()
+	testenv.Fetched(t, "disk", "base.qcow2")
+	runScenario(t, filepath.Join("testdata", "examples", "qemu", "image.txtar"), testenv.NewestSalt)
+}
+
+// cmdAfterwards runs a program when the scenario ends, after a failure too, and once its background commands are killed.
+func cmdAfterwards(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) == 0 {
+		ts.Fatalf("usage: afterwards PROGRAM [ARG...]")
+	}
+	ts.Defer(func() {
+		killBackground(ts)
+		if err := ts.Exec(args[0], args[1:]...); err != nil {
+			ts.Logf("afterwards %q: %v", args, err)
+		}
+	})
+}
+
+// cmdFreePort sets a variable to a port on loopback that nothing listens on.
+func cmdFreePort(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 1 {
+		ts.Fatalf("usage: free-port VARIABLE")
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	ts.Check(listener.Close())
+}
