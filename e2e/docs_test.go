@@ -94,7 +94,8 @@ func validateTemplates(t *testing.T, name, target string, files map[string]strin
 		t.Parallel()
 		cmd := exec.Command(testenv.Tool(t, "packer"), "validate", "-evaluate-datasources", target)
 		cmd.Dir = t.TempDir()
-		cmd.Env = append(os.Environ(), "PACKER_PLUGIN_PATH="+pluginFolder(t), "CHECKPOINT_DISABLE=1", "HOME="+cmd.Dir)
+		cmd.Env = append(os.Environ(), "PACKER_PLUGIN_PATH="+pluginFolder(t), "CHECKPOINT_DISABLE=1", "HOME="+cmd.Dir,
+			"PATH="+filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin")+":"+os.Getenv("PATH"))
 		for file, text := range files {
 			must(t, os.WriteFile(filepath.Join(cmd.Dir, file), []byte(text), 0o644))
 			createNamedPaths(t, cmd.Dir, strings.ReplaceAll(text, "${path.root}", "."))
