@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,10 +63,23 @@ func Parse(data []byte) (*Result, error) {
 		return parseStates(value)
 	case []any:
 		if len(value) > 0 {
-			return &Result{Errors: texts(value)}, nil
+			return &Result{Errors: withoutPillar(texts(value))}, nil
 		}
 	}
 	return nil, fmt.Errorf("the result from Salt holds no states: %s", text(value))
+}
+
+// excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
+var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
+
+// withoutPillar drops the excerpts from pillar errors: they may hold secrets that no masker knows.
+func withoutPillar(messages []string) []string {
+	if strings.HasPrefix(messages[0], "Pillar failed to render") {
+		for i, message := range messages {
+			messages[i] = excerpt.ReplaceAllString(message, "")
+		}
+	}
+	return messages
 }
 
 func parseStates(entries map[string]any) (*Result, error) {

@@ -87,3 +87,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestPillarErrorsQuoteNoPillar(t *testing.T) {
+	got, err := Parse([]byte(`["Pillar failed to render:", "undefined; line 2\n\n---\npassword: hush\n{{ x }}    <===\n---",
+		"bad node\n  in \"<unicode string>\", line 6, column 1:\n    key: [hush\n         ^\nexpected ]"]`))
+	want := []string{"Pillar failed to render:", "undefined; line 2", "bad node\n  in \"<unicode string>\", line 6, column 1\nexpected ]"}
+	if err != nil || !reflect.DeepEqual(got.Errors, want) {
+		t.Errorf("got %q, %v", got.Errors, err)
+	}
+}
