@@ -28,7 +28,7 @@ func main() {
 
 func run() error {
 	pattern := flag.String("cases", "", "run only the cases whose names match this `regexp`")
-	rounds := flag.Int("rounds", 5, "how often each subject runs; slow cases stop at 2 or 3")
+	rounds := flag.Int("rounds", 5, "how often each subject runs; slow cases stop sooner")
 	salt := flag.String("salt", testenv.NewestSalt, "Salt's release `line`")
 	plugin := flag.String("plugin", "", "measure this `binary` instead of building one")
 	list := flag.Bool("list", false, "print the names of the cases")

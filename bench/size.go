@@ -26,8 +26,13 @@ func growth(name, title string, l link, quarter, whole *workload) comparison {
 	added := func(r results) float64 {
 		return (r["whole"].median() - r["without"].median()) / max(0, r["quarter"].median()-r["without"].median())
 	}
+	// These loads are slow, by sftp most of all.
+	rounds := 2
+	if l.sftp {
+		rounds = 1
+	}
 	return comparison{
-		name: name, title: title, work: typical, maxRounds: 2,
+		name: name, title: title, work: typical, maxRounds: rounds,
 		subjects: []subject{
 			{name: "without", run: runWatched, link: l},
 			{name: "quarter", run: runWatched, link: l, work: quarter},
