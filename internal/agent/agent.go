@@ -13,9 +13,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/wire"
@@ -26,9 +24,6 @@ const (
 	readyMessage = "ready"
 	replyMessage = "reply"
 )
-
-// silenceLimit is how long the guest, which sends a beat every second, may say nothing.
-const silenceLimit = 90 * time.Second
 
 // Listener is told what the guest says beside its replies.
 type Listener struct {
@@ -132,15 +127,9 @@ func (a *Agent) await(ctx context.Context, messages <-chan string, into any) err
 }
 
 func (a *Agent) follow(target job.Guest, token string) {
-	silence := time.AfterFunc(silenceLimit, func() {
-		a.end(fmt.Errorf("%w: nothing came from it for %s", guest.ErrDisconnected, silenceLimit))
-	})
-	defer silence.Stop()
-
 	var failure error
 	cleaning := false
 	message := func(kind, text string) {
-		silence.Reset(silenceLimit)
 		switch kind {
 		case readyMessage:
 			a.ready <- text
@@ -161,10 +150,7 @@ func (a *Agent) follow(target job.Guest, token string) {
 			a.end(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
 		}
 	}
-	stdout, stderr := wire.NewDecoder(token, message, a.listener.Line), wire.NewDecoder(token, message, a.listener.Line)
-	status, err := target.Run(a.life, stdout, stderr)
-	stdout.Flush()
-	stderr.Flush()
-	a.end(cmp.Or(failure, err, fmt.Errorf("%w, or our script there was killed: it stopped short with status %d", guest.ErrDisconnected, status)))
+	broken := job.Follow(a.life, target, token, message, a.listener.Line)
+	a.end(cmp.Or(failure, broken))
 	a.listener.Gone(context.Cause(a.life))
 }

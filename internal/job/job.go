@@ -91,6 +91,12 @@ func (s Secrets) Size() int64 {
 	return int64(4*text + 64<<10)
 }
 
+// Installer is a way to get Salt, and the file for it.
+type Installer struct {
+	installer.Package
+	Content *io.SectionReader
+}
+
 // Job is the work of a guest's script.
 type Job struct {
 	// Archive holds the folders states and pillar, and the files config/minion
@@ -107,7 +113,7 @@ type Job struct {
 	Clean       bool
 
 	// Installer is nil where Salt is present or must not be installed.
-	Installer *installer.Package
+	Installer *Installer
 	// Arguments is the shell text that follows `salt-call --local -c FOLDER`.
 	Arguments string
 }

@@ -33,6 +33,7 @@ var (
 // In legacy JSON every option but inline data is a Go template. In HCL only the
 // archived plugin's options are.
 func Decode(target any, raws []any, generatedData map[string]any, problems *Problems) {
+	problems.running = generatedData != nil
 	placeholders, raws := config.DetectContextData(raws...)
 	block, isHCL := map[string]any{}, false
 	for _, raw := range raws {
@@ -40,7 +41,7 @@ func Decode(target any, raws []any, generatedData map[string]any, problems *Prob
 		isHCL = isHCL || isCty
 		layer, err := asMap(raw)
 		if err != nil {
-			*problems = append(*problems, err)
+			problems.Add(err)
 		}
 		// A later layer, such as `override`, replaces whole options. HCL sends null for those that are unset.
 		maps.DeleteFunc(layer, func(_ string, value any) bool { return value == nil })
@@ -49,7 +50,7 @@ func Decode(target any, raws []any, generatedData map[string]any, problems *Prob
 
 	context, err := config.DetectContext(block)
 	if err != nil {
-		*problems = append(*problems, err)
+		problems.Add(err)
 		return
 	}
 	if context.Data = placeholders; generatedData != nil {
@@ -63,7 +64,7 @@ func Decode(target any, raws []any, generatedData map[string]any, problems *Prob
 		block[option] = value
 	}
 	if err := config.Decode(target, &config.DecodeOpts{}, block); err != nil {
-		*problems = append(*problems, err)
+		problems.Add(err)
 	}
 }
 

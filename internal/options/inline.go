@@ -19,7 +19,7 @@ var userVariable = regexp.MustCompile("\\{\\{ *user +[`\"]([^`\"]+)[`\"] *\\}\\}
 func (p *Problems) Inline(option, text string, packer common.PackerConfig) *saltyaml.Map {
 	data, err := saltyaml.DecodeInline(text)
 	if err != nil {
-		if !strings.Contains(text, "<unknown>") {
+		if !p.Unknown(text) {
 			p.Addf(option, "%w; give a mapping in JSON or YAML, as jsonencode({ ... }) does", err)
 		}
 		return saltyaml.NewMap()

@@ -11,31 +11,46 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 )
 
-// Unknown reports whether a value depends on something that Packer does not know
-// yet, such as the build or a data source. It is checked when the block runs.
-func Unknown(value string) bool {
-	return strings.Contains(value, "<unknown>") || strings.Contains(value, "{{.")
+// Problems collects everything that is wrong with a block. Its checks pass unset and unknown values.
+type Problems struct {
+	all []error
+	// running is whether the block is about to run, when every value is known.
+	running bool
 }
 
-// Problems collects everything that is wrong with a block. Its checks pass unset and unknown values.
-type Problems []error
+// Unknown reports whether a value depends on something that Packer does not know yet,
+// such as the build or a data source. HCL and legacy JSON each have their placeholder.
+func (p *Problems) Unknown(value string) bool {
+	return !p.running && (strings.Contains(value, "<unknown>") || strings.Contains(value, "{{."))
+}
+
+// Known returns value, or nothing if it is unknown.
+func (p *Problems) Known(value string) string {
+	if p.Unknown(value) {
+		return ""
+	}
+	return value
+}
+
+// Add adds problems that name their options themselves.
+func (p *Problems) Add(problems ...error) { p.all = append(p.all, problems...) }
 
 // Addf adds a problem with an option.
 func (p *Problems) Addf(option, format string, args ...any) {
-	*p = append(*p, fmt.Errorf(option+": "+format, args...))
+	p.Add(fmt.Errorf(option+": "+format, args...))
 }
 
 // Err returns all problems as one error, or nil.
 func (p *Problems) Err() error {
-	if len(*p) == 0 {
+	if len(p.all) == 0 {
 		return nil
 	}
-	return &packer.MultiError{Errors: *p}
+	return &packer.MultiError{Errors: p.all}
 }
 
 // OneOf returns value in lower case, if it is one of the choices.
 func (p *Problems) OneOf(option, value string, choices ...string) string {
-	if value == "" || Unknown(value) {
+	if p.Known(value) == "" {
 		return ""
 	}
 	if lower := strings.ToLower(value); slices.Contains(choices, lower) {
@@ -63,7 +78,7 @@ func (p *Problems) File(option, path string) fs.FileInfo {
 }
 
 func (p *Problems) stat(option, path string) fs.FileInfo {
-	if path == "" || Unknown(path) {
+	if p.Known(path) == "" {
 		return nil
 	}
 	info, err := os.Stat(path)

@@ -76,7 +76,7 @@ var (
 func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 	problems.Folder("local_state_tree", s.LocalStateTree)
 	problems.Folder("local_pillar_roots", s.LocalPillarRoots)
-	*problems = append(*problems, formula.Validate(slices.DeleteFunc(slices.Clone(s.Formulas), Unknown))...)
+	problems.Add(formula.Validate(slices.DeleteFunc(slices.Clone(s.Formulas), problems.Unknown))...)
 	for _, pattern := range s.Exclude {
 		if err := tree.CheckPattern(pattern); err != nil {
 			problems.Addf("exclude", "%w", err)

@@ -49,8 +49,20 @@ type stateKey struct {
 	name  string
 }
 
-// State shows one line for a state that has ended, unless it already has.
-func (r *Run) State(state result.State) {
+// Applying says that Salt has started on the named states, or else on the highstate.
+func (r *Run) Applying(states, saltVersion string) {
+	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
+}
+
+// Live takes the JSON result of a state that has just ended. It is best effort: the summary has every state.
+func (r *Run) Live(text string) {
+	if state, err := result.ParseState([]byte(text)); err == nil {
+		r.show(state)
+	}
+}
+
+// show gives a state its line, unless it has had one.
+func (r *Run) show(state result.State) {
 	key := stateKey{state.Order, state.Name}
 	r.mu.Lock()
 	// Salt 3006 and 3007 announce a state twice when its requisite comes later in the file.
@@ -73,8 +85,8 @@ func (r *Run) summarize(res *result.Result) {
 	}
 	var warnings []string
 	for _, state := range res.States {
-		// Not every state was announced: salt-ssh announces none, and Salt no parallel one.
-		r.State(state)
+		// Salt does not announce the end of a parallel state.
+		r.show(state)
 		warnings = append(warnings, state.Warnings...)
 	}
 	slices.Sort(warnings)

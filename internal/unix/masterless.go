@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,7 +63,7 @@ func (m *masterless) Facts() job.Facts {
 // Send uploads the script and the archive as one file, after any installer and secrets.
 func (m *masterless) Send(ctx context.Context, j job.Job) error {
 	if j.Installer != nil {
-		if err := m.putFile(ctx, m.Inbox+"/installer", j.Installer.Path); err != nil {
+		if err := m.Put(ctx, m.Inbox+"/installer", j.Installer.Content, j.Installer.Content.Size()); err != nil {
 			return err
 		}
 	}
@@ -114,19 +113,6 @@ func (m *masterless) script(j job.Job) string {
 	}
 	return "write_files() {\n" + files.String() + "}\n" +
 		Script(variables, "messages", "processes", "places", "salt", "install", "place", "work") + m.work + Script(nil, "main")
-}
-
-func (m *masterless) putFile(ctx context.Context, remote, local string) error {
-	file, err := os.Open(local)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return m.Put(ctx, remote, file, info.Size())
 }
 
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {

@@ -61,7 +61,7 @@ func TestOldBootstrapBooleans(t *testing.T) {
 		"-RunService $false -Minion true": "-RunService $false -Minion true",
 	} {
 		j := jobWith(t)
-		j.Installer = &installer.Package{Args: given}
+		j.Installer = &job.Installer{Package: installer.Package{Args: given}}
 		if !strings.Contains(new(stage).script(j), "$bootstrapArgs='"+want+"'\n") {
 			t.Errorf("%s did not become %s", given, want)
 		}

@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"io"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (s *stage) Send(ctx context.Context, j job.Job) error {
 		return err
 	}
 	if j.Installer != nil {
-		if err := s.putFile(ctx, "installer", j.Installer.Path); err != nil {
+		if err := s.put(ctx, "installer", j.Installer.Content, j.Installer.Content.Size()); err != nil {
 			return err
 		}
 	}
@@ -137,19 +136,6 @@ func (s *stage) paths() []byte {
 	// On Windows that check makes Salt's root folder and registry key, and resets their rights.
 	settings.Set("verify_env", false)
 	return saltyaml.Encode(settings)
-}
-
-func (s *stage) putFile(ctx context.Context, name, local string) error {
-	file, err := os.Open(local)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return s.put(ctx, name, file, info.Size())
 }
 
 func (s *stage) put(ctx context.Context, name string, content io.Reader, size int64) error {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
@@ -17,6 +19,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
 )
@@ -73,8 +76,8 @@ func (a *attempt) apply(ctx context.Context) error {
 }
 
 func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Cache, secrets job.Secrets) error {
-	packing := a.startPacking(ctx, system, cache)
-	defer packing.discard()
+	packing := tree.StartPacking(ctx, func(ctx context.Context, out io.Writer) (string, error) { return a.pack(ctx, out, system, cache) })
+	defer packing.Discard()
 	target, err := system.Open(ctx, a.conn, a.needs)
 	if err != nil {
 		return err
@@ -94,15 +97,24 @@ func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Ca
 	work := a.job(system, target, secrets)
 	if facts := target.Facts(); facts.SaltCall == "" && !a.SkipBootstrap {
 		a.run.Phase("download")
-		found, err := installer.Fetch(packing.ctx, cache, a.installRequest(strings.Clone), facts.Platform)
+		found, err := installer.Fetch(packing.Context(), cache, a.install, facts.Platform)
 		if err != nil {
 			// Trees that cannot be packed end the download.
-			return cmp.Or(context.Cause(packing.ctx), err)
+			return cmp.Or(context.Cause(packing.Context()), err)
 		}
-		work.Installer = &found
+		file, err := os.Open(found.Path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		work.Installer = &job.Installer{Package: found, Content: io.NewSectionReader(file, 0, info.Size())}
 		a.run.Say("Salt comes from " + found.Source)
 	}
-	if work.Archive, a.outcome.TreeDigest, err = packing.wait(); err != nil {
+	if work.Archive, a.outcome.TreeDigest, err = packing.Wait(); err != nil {
 		return err
 	}
 	if secrets.Size() > 0 && !target.Facts().InMemory {
@@ -120,6 +132,21 @@ func (a *attempt) applyAs(ctx context.Context, system job.System, cache fetch.Ca
 	}
 	ended, err = a.follow(ctx, target)
 	return err
+}
+
+func (a *attempt) pack(ctx context.Context, out io.Writer, system job.System, cache fetch.Cache) (string, error) {
+	trees, err := a.Trees(ctx, cache, a.run.Say)
+	if err != nil {
+		return "", err
+	}
+	for name, file := range a.configFiles {
+		trees.AddBytes("config/"+name, file.content, file.mode)
+	}
+	digest, err := system.Pack(trees, ctx, out)
+	if err != nil {
+		return "", fmt.Errorf("cannot pack the trees: %w", err)
+	}
+	return digest, nil
 }
 
 // job returns the guest's work, but for the archive and the installer.

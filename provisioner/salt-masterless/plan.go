@@ -28,6 +28,7 @@ type plan struct {
 	// configFiles are the contents of minion_config and grains_file, by their names in the guest.
 	configFiles map[string]configFile
 	call        minion.Call
+	install     installer.Request
 	osType      string
 }
 
@@ -62,12 +63,14 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	p.readArguments("salt_call_args", p.SaltCallArgs, &problems)
 	p.checkRemotePaths(&problems)
 	p.checkEnvironment(&problems)
-	problems = append(problems, p.installRequest(func(value string) string {
-		if options.Unknown(value) {
-			return ""
-		}
-		return value
-	}).Validate()...)
+	p.install = installer.Request{
+		Method:        problems.Known(p.InstallMethod),
+		Version:       problems.Known(p.SaltVersion),
+		URL:           problems.Known(p.InstallURL),
+		Checksum:      problems.Known(p.InstallChecksum),
+		BootstrapArgs: problems.Known(oneCommand(p.BootstrapArgs)),
+	}
+	problems.Add(p.install.Validate()...)
 	return p, problems.Err()
 }
 
@@ -96,7 +99,7 @@ func (p *plan) readConfigFile(option, file, name string, problems *options.Probl
 }
 
 func (p *plan) readArguments(option, text string, problems *options.Problems) {
-	if options.Unknown(text) {
+	if problems.Unknown(text) {
 		return
 	}
 	arguments, err := shell.ParseArguments(oneCommand(text))
@@ -139,19 +142,9 @@ func (p *plan) checkEnvironment(problems *options.Problems) {
 			problems.Addf("environment_vars", "%s is longer than %d KiB, which a program cannot be given; pass it in pillar", match[1], maxVariable>>10)
 		case match != nil:
 			p.data.Masker.Add(match[1], item[len(match[0]):])
-		case !options.Unknown(item):
+		case !problems.Unknown(item):
 			problems.Addf("environment_vars", "item %d is not NAME=value; a name has only letters, digits and _, and starts with no digit", i+1)
 		}
-	}
-}
-
-func (p *plan) installRequest(filter func(string) string) installer.Request {
-	return installer.Request{
-		Method:        filter(p.InstallMethod),
-		Version:       filter(p.SaltVersion),
-		URL:           filter(p.InstallURL),
-		Checksum:      filter(p.InstallChecksum),
-		BootstrapArgs: filter(oneCommand(p.BootstrapArgs)),
 	}
 }
 

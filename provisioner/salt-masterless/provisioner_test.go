@@ -45,6 +45,16 @@ func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 	}
 }
 
+func TestTextLikeAPlaceholderIsCheckedWhenTheBlockRuns(t *testing.T) {
+	raws := []any{block{"pillar": "a: b: <unknown>"}}
+	if _, err := newPlan(raws, nil); err != nil {
+		t.Errorf("before the run: %v", err)
+	}
+	if _, err := newPlan(raws, block{}); err == nil {
+		t.Error("the run would have had no pillar")
+	}
+}
+
 func TestConfigFilesAsUsersSaveThem(t *testing.T) {
 	for _, content := range []string{"", "# nothing\n", "\ufeffid: a\r\n\r\ngrains:\r\n  b: c\r\n"} {
 		path := filepath.Join(t.TempDir(), "my minion.CONF")

@@ -15,6 +15,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltssh"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/sshproxy"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
 )
 
@@ -104,8 +105,8 @@ func (a *attempt) prepareHost(ctx context.Context) (err error) {
 
 // withGuest calls work while the agent runs in the guest, and cleans up there.
 func (a *attempt) withGuest(ctx context.Context, work func(*agent.Agent) error) error {
-	packed := a.startPacking(ctx)
-	defer packed.discard()
+	packed := tree.StartPacking(ctx, a.pack)
+	defer packed.Discard()
 
 	a.needs.DisableSudo, a.needs.HasSudoPassword = a.DisableSudo, a.SudoPassword != ""
 	a.needs.SecretBytes = agent.VaultBytes
@@ -128,7 +129,7 @@ func (a *attempt) withGuest(ctx context.Context, work func(*agent.Agent) error) 
 	return cmp.Or(err, stopErr)
 }
 
-func (a *attempt) startAgent(ctx context.Context, remote *agent.Agent, packed *packing) error {
+func (a *attempt) startAgent(ctx context.Context, remote *agent.Agent, packed *tree.Packing) error {
 	setup := agent.Setup{
 		Needs:        a.needs,
 		SudoPassword: a.SudoPassword,
@@ -141,7 +142,7 @@ func (a *attempt) startAgent(ctx context.Context, remote *agent.Agent, packed *p
 		HostCache:    a.workspace.CacheDir(),
 	}
 	var err error
-	if setup.Archive, a.outcome.TreeDigest, err = packed.wait(); err != nil {
+	if setup.Archive, a.outcome.TreeDigest, err = packed.Wait(); err != nil {
 		return err
 	}
 	a.run.Phase("upload")

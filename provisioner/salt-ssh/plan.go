@@ -36,7 +36,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	}
 	for _, address := range p.ExtraFilerefs {
 		// Salt joins the list with commas, and splits it again.
-		if !options.Unknown(address) && (!strings.HasPrefix(address, "salt://") || strings.Contains(address, ",")) {
+		if !problems.Unknown(address) && (!strings.HasPrefix(address, "salt://") || strings.Contains(address, ",")) {
 			problems.Addf("extra_filerefs", "%q is not one address; give each its own item, such as \"salt://app/map.jinja\"", address)
 		}
 	}
@@ -45,10 +45,10 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		problems.Addf("minion_id", "%q holds a slash, a double quote or a line break; choose an id without them", p.MinionID)
 	}
 	// A missing salt-ssh is reported before the builder spends minutes on starting a machine.
-	if !options.Unknown(p.Command) {
+	if !problems.Unknown(p.Command) {
 		var err error
 		if p.program, err = saltssh.Find(cmp.Or(p.Command, "salt-ssh")); err != nil {
-			problems = append(problems, err)
+			problems.Add(err)
 		}
 	}
 	return p, problems.Err()

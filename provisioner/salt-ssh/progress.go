@@ -1,15 +1,12 @@
 package saltssh
 
 import (
-	"cmp"
-	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/wire"
 )
@@ -51,13 +48,12 @@ func (p *progress) onDisk() {
 // message takes what the executor in the guest reports.
 func (p *progress) message(kind, text string) {
 	switch {
+	case p.verifying.Load():
 	case kind == wire.Version:
-		p.phase("states", fmt.Sprintf("Applying %s with Salt %s", cmp.Or(strings.Join(p.plan.States, ", "), "the highstate"), text))
-	case kind == wire.State && !p.verifying.Load():
-		// Live lines are best effort; the result has every state.
-		if state, err := result.ParseState([]byte(text)); err == nil {
-			p.run.State(state)
-		}
+		p.run.Phase("states")
+		p.run.Applying(strings.Join(p.plan.States, ", "), text)
+	case kind == wire.State:
+		p.run.Live(text)
 	}
 }
 
