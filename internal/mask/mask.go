@@ -30,6 +30,8 @@ var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential|au
 type Masker struct {
 	// byLength[n] holds the texts of n bytes to hide.
 	byLength [fragment + 1]map[string]struct{}
+	// heads and tails are the short pieces that folding a secret at a space leaves at a line's end and start.
+	heads, tails map[string]bool
 }
 
 // Add takes a value and the name or path under which the user gave it, and
@@ -53,6 +55,7 @@ func (m *Masker) Add(name, value string) {
 			}
 		}
 	}
+	m.addFolds(value)
 	// Output is masked line by line.
 	if lines := strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' }); len(lines) > 1 {
 		for _, line := range lines {
@@ -61,12 +64,27 @@ func (m *Masker) Add(name, value string) {
 	}
 }
 
+func (m *Masker) addFolds(value string) {
+	if m.heads == nil {
+		m.heads, m.tails = map[string]bool{}, map[string]bool{}
+	}
+	for size := namedSecret; size < min(fragment, len(value)); size++ {
+		if value[size] == ' ' {
+			m.heads[value[:size]] = true
+		}
+		if start := len(value) - size; value[start-1] == ' ' {
+			m.tails[value[start:]] = true
+		}
+	}
+}
+
 // Mask returns text with one Replacement for each stretch of secrets.
 func (m *Masker) Mask(text string) string {
 	var out strings.Builder
-	copied := 0
+	copied, indented := 0, false
 	for start := range len(text) {
-		end := m.secretEnd(text, start)
+		end := m.secretEnd(text, start, indented)
+		indented = text[start] == ' ' && (indented || start == 0 || text[start-1] == '\n')
 		if end <= copied {
 			continue
 		}
@@ -83,18 +101,21 @@ func (m *Masker) Mask(text string) string {
 }
 
 // secretEnd returns where the longest secret that begins at start ends, or 0.
-func (m *Masker) secretEnd(text string, start int) int {
-	for size := min(fragment, len(text)-start); size > 0; size-- {
-		if known := m.byLength[size]; known != nil {
-			if _, ok := known[text[start:start+size]]; ok {
-				return start + size
-			}
+// indented is whether only spaces come before it on its line.
+func (m *Masker) secretEnd(text string, start int, indented bool) int {
+	for end := min(start+fragment, len(text)); end > start; end-- {
+		part := text[start:end]
+		if _, known := m.byLength[len(part)][part]; known || indented && m.tails[part] || (end == len(text) || text[end] == '\n') && m.heads[part] {
+			return end
 		}
 	}
 	return 0
 }
 
-// spellings returns value as it stands, and as Python, JSON, YAML and shells quote it.
+// htmlSafe is what Jinja's tojson adds to JSON.
+var htmlSafe = strings.NewReplacer("&", `\u0026`, "'", `\u0027`, "<", `\u003c`, ">", `\u003e`)
+
+// spellings returns value as it stands, and as Python, JSON, Jinja, YAML and shells quote it.
 func spellings(value string) []string {
 	all := []string{value}
 	add := func(spelling string) {
@@ -105,6 +126,7 @@ func spellings(value string) []string {
 	for _, apostrophe := range []string{`''`, `'\''`, `'"'"'`} {
 		add(strings.ReplaceAll(value, "'", apostrophe))
 	}
+	add(htmlSafe.Replace(escape(value, '"', jsonEscape)))
 	for _, quote := range `'"` {
 		for _, wide := range []func(rune) string{asIs, jsonEscape, yamlEscape, bytesEscape} {
 			add(escape(value, quote, wide))

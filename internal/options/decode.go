@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -24,7 +25,13 @@ var (
 	// inlineData may hold Jinja, so it is never a Go template.
 	inlineData = []string{"pillar", "grains", "minion_options", "master_options"}
 	// secretText must not be quoted, as the template engine's errors would.
-	secretText = []string{"environment_vars", "sudo_password"}
+	secretText = map[string]struct {
+		kind reflect.Type
+		name string
+	}{
+		"environment_vars": {reflect.TypeFor[[]string](), `a list such as ["NAME=value"]`},
+		"sudo_password":    {reflect.TypeFor[string](), "a string"},
+	}
 )
 
 // Decode fills a fresh Config from the arguments of Prepare, which it leaves as
@@ -82,7 +89,11 @@ func asMap(raw any) (map[string]any, error) {
 }
 
 func render(option string, value any, isHCL bool, context *interpolate.Context) (any, error) {
-	secret := slices.Contains(secretText, option)
+	shape, secret := secretText[option]
+	// The decoder's own error would quote the value.
+	if secret && mapstructure.WeakDecode(value, reflect.New(shape.kind).Interface()) != nil {
+		return nil, fmt.Errorf("must be %s", shape.name)
+	}
 	switch {
 	case strings.HasPrefix(option, "packer_"):
 		return value, nil

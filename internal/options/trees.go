@@ -3,6 +3,7 @@ package options
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
@@ -45,12 +46,14 @@ func (s *Shared) Trees(ctx context.Context, cache fetch.Cache, say func(string))
 	}
 	parts = append(parts, part{"local_state_tree", s.LocalStateTree, StatesFolder}, part{"local_pillar_roots", s.LocalPillarRoots, PillarFolder})
 
+	// Some users keep the pillar inside the state tree. Check has reported a folder that is missing.
+	pillar, _ := os.Stat(s.LocalPillarRoots)
 	var trees tree.Tree
 	for _, p := range parts {
 		if p.source == "" {
 			continue
 		}
-		if err := trees.Add(ctx, tree.Folder{Source: p.source, At: p.at, Exclude: s.Exclude, Private: p.at == PillarFolder}); err != nil {
+		if err := trees.Add(ctx, tree.Folder{Source: p.source, At: p.at, Exclude: s.Exclude, Private: pillar}); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.option, err)
 		}
 	}

@@ -47,8 +47,8 @@ type Folder struct {
 	At string
 	// Exclude sees paths relative to the first element of At.
 	Exclude Exclude
-	// Private takes all rights from group and others.
-	Private bool
+	// Private is a folder of the host, or nil. Wherever it occurs, group and others get no rights to it.
+	Private fs.FileInfo
 }
 
 // Add lays a folder over what the tree holds: folders combine, and anything else is replaced.
@@ -107,7 +107,7 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 	}
 	// Root runs what the tree holds, so nobody else may write to it.
 	permissions := info.Mode().Perm()&0o755 | 0o600
-	if folder.Private {
+	if isPrivate := func(other fs.FileInfo) bool { return os.SameFile(other, folder.Private) }; isPrivate(info) || slices.ContainsFunc(above, isPrivate) {
 		permissions &= 0o700
 	}
 	switch {

@@ -184,3 +184,18 @@ func TestArchiveShrinksTextAndStoresNoise(t *testing.T) {
 		t.Errorf("the archive has %d bytes, or does not hold the noise as it is", out.Len())
 	}
 }
+
+func TestPrivateFolderInsideAnother(t *testing.T) {
+	root := folder(t, "pillar/sub/a", "top.sls")
+	private, err := os.Stat(filepath.Join(root, "pillar"))
+	must(t, err)
+	var tree Tree
+	must(t, tree.Add(t.Context(), Folder{Source: root, At: "s", Private: private}))
+	_, err = tree.Walk(t.Context(), func(e Entry) (io.Writer, error) {
+		if closed := e.Mode&0o077 == 0; closed != strings.Contains(e.Name, "pillar") {
+			t.Errorf("%s has mode %v", e.Name, e.Mode)
+		}
+		return io.Discard, nil
+	})
+	must(t, err)
+}

@@ -13,6 +13,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/shell"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
 )
 
 // maxVariable is Linux's limit on one environment variable, less a margin.
@@ -119,8 +121,12 @@ func oneCommand(text string) string {
 }
 
 func (p *plan) checkRemotePaths(problems *options.Problems) {
-	if p.HasStates() && p.LocalPillarRoots != "" && p.RemoteStateTree != "" && path.Clean(p.RemoteStateTree) == path.Clean(p.RemotePillarRoots) {
-		problems.Addf("remote_pillar_roots", "%q is also remote_state_tree, so one top.sls would replace the other; give each its own folder", p.RemotePillarRoots)
+	for _, system := range []job.System{unix.System, windows.System} {
+		states, pillar := cmp.Or(p.RemoteStateTree, system.StateTree), cmp.Or(p.RemotePillarRoots, system.PillarTree)
+		if p.HasStates() && p.LocalPillarRoots != "" && problems.Known(pillar) != "" && path.Clean(states) == path.Clean(pillar) {
+			problems.Addf("remote_pillar_roots", "%q is also remote_state_tree, so one top.sls would replace the other; give each its own folder", pillar)
+			break
+		}
 	}
 	for _, option := range [][2]string{
 		{"remote_state_tree", p.RemoteStateTree}, {"remote_pillar_roots", p.RemotePillarRoots},

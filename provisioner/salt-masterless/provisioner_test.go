@@ -36,7 +36,9 @@ func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 		`report_file: "." is not a file`:             {"report_file": "."},
 		`minion_config: "." is not a file`:           {"minion_config": "."},
 		"minion_config_file: is another name":        {"minion_config": "a", "minion_config_file": "b"},
-		`remote_pillar_roots: "/srv/" is also`:       {"local_state_tree": ".", "local_pillar_roots": ".", "remote_state_tree": "/srv", "remote_pillar_roots": "/srv/"},
+		`remote_pillar_roots: "/srv/salt/" is also`:  {"local_state_tree": ".", "local_pillar_roots": ".", "remote_pillar_roots": "/srv/salt/"},
+		"environment_vars: must be":                  {"environment_vars": block{"A": "hush"}},
+		"sudo_password: must be":                     {"sudo_password": []any{"hush", "hush"}},
 		"unknown configuration key":                  {"local_state_trees": "."},
 	} {
 		if err := new(Provisioner).Prepare(b); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
