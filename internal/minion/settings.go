@@ -31,7 +31,7 @@ const InlinePillarName = "packer_inline"
 // reserved are the options that keep a run private and bring back its result.
 var reserved = []string{
 	"cachedir", "clean_dynamic_modules", "conf_file", "default_include", "extension_modules", "file_client",
-	"include", "log_file", "minion_id_caching", "module_executors", "pki_dir", "root_dir", "user",
+	"include", "log_file", "minion_id_caching", "module_executors", "root_dir", "user", "verify_env",
 }
 
 // CheckOptions returns an error for each of the user's minion options that we cannot honour.
@@ -85,7 +85,7 @@ func (s Settings) KnowsRoots() bool {
 // Files returns the files of the run's private folder, by slash-separated path.
 //
 // The guest's script completes it: conf/paths.conf sets cachedir, extension_modules
-// (to the extmods folder), pki_dir, log_file and minion_id_caching, and conf/grains
+// (to the extmods folder), log_file and minion_id_caching, and conf/grains
 // and conf/minion.d lead to the guest's own.
 func (s Settings) Files() map[string][]byte {
 	additions := s.additions()
@@ -101,8 +101,13 @@ func (s Settings) Files() map[string][]byte {
 		"output":      s.Call.WantsOutput,
 	})
 	return map[string][]byte{
-		"conf/minion":         encode("default_include", "lower.conf", "include", []string{"upper.conf", "paths.conf"}),
-		"conf/lower.conf":     encode("include", []string{s.ConfigDir + "/minion", s.ConfigDir + "/minion.d/*.conf", "reset.conf", "additions.conf"}),
+		"conf/minion": encode("default_include", "lower.conf", "include", []string{"upper.conf", "paths.conf"}),
+		"conf/lower.conf": encode("include", []string{
+			// The executor writes amend.conf, if the guest's configuration needs it.
+			"defaults.conf", s.ConfigDir + "/minion", "amend.conf", s.ConfigDir + "/minion.d/*.conf", "reset.conf", "additions.conf",
+		}),
+		// Salt would look for the keys beside our private configuration.
+		"conf/defaults.conf":  encode("gpg_keydir", s.ConfigDir+"/gpgkeys"),
 		"conf/reset.conf":     encode("grains", withoutLists(s.grains())),
 		"conf/additions.conf": saltyaml.Encode(additions),
 		"conf/upper.conf":     saltyaml.Encode(s.replacements()),
@@ -143,7 +148,8 @@ func (s Settings) replacements() *saltyaml.Map {
 		"clean_dynamic_modules", false,
 		// Otherwise the cause of a pillar error is only in a log. We mask it ourselves.
 		"pillar_safe_render_error", false,
-		"log_level_logfile", "quiet",
+		// That check makes Salt's folders in the guest, and resets their owners and rights.
+		"verify_env", false,
 	)
 	if s.StateRoot != "" {
 		upper.Set("file_roots", roots(s.StateRoot, s.Saltenv, s.Call.Saltenv))

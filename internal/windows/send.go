@@ -124,7 +124,6 @@ func (s *stage) paths() []byte {
 		{"root_dir", s.saltRoot()},
 		{"cachedir", s.work + "/cache"},
 		{"extension_modules", s.work + "/extmods"},
-		{"pki_dir", s.work + "/pki"},
 		{"log_file", s.work + "/log"},
 	} {
 		// Salt compares these as text with paths that Python has normalised.
@@ -133,8 +132,6 @@ func (s *stage) paths() []byte {
 		}
 		settings.Set(setting[0], setting[1])
 	}
-	// On Windows that check makes Salt's root folder and registry key, and resets their rights.
-	settings.Set("verify_env", false)
 	return saltyaml.Encode(settings)
 }
 

@@ -63,11 +63,14 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
         kwargs = dict(kwargs, mods=run["states"])
 
     try:
-        # Salt skips an included file that it cannot parse, and the guest's own is one to us.
-        with contextlib.suppress(FileNotFoundError):
-            salt.config._read_conf_file(os.path.join(run["config_dir"], "minion"))
-        if run["sync"] and any(__salt__["saltutil.sync_all"](saltenv(opts, kwargs), refresh=False).values()):
-            func = restart(opts)[data["fun"]]
+        if not hasattr(func, "loader"):
+            raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
+        minion = restart(opts) if amend_config(opts, run["config_dir"]) else __salt__
+        # Custom modules can also come from another backend, as formulas do from gitfs.
+        if run["sync"] or list(opts["fileserver_backend"]) != ["roots"]:
+            if any(minion["saltutil.sync_all"](environments(minion, opts, kwargs), refresh=False).values()):
+                minion = restart(opts)
+        func = minion[data["fun"]]
         # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
         if run["pillar_file"] and multiprocessing.get_start_method() != "spawn":
             os.remove(run["pillar_file"])
@@ -94,14 +97,39 @@ def call(func: Any, args: List[Any], kwargs: Dict[str, Any], run: Dict[str, Any]
     return func(*args, **kwargs)
 
 
-def saltenv(opts: Any, kwargs: Dict[str, Any]) -> List[str]:
+def amend_config(opts: Any, config_dir: str) -> bool:
+    """Make up for what our layers change in the guest's configuration, and return whether there was anything."""
+    path = os.path.join(config_dir, "minion")
+    # Salt skips an included file that it cannot parse. The guest's main file has to fail, as it does by itself.
+    main = salt.config._read_conf_file(path) if os.path.exists(path) else {}
+    drop_ins = salt.config.include_config("minion.d/*.conf", path, verbose=False)
+    # A setting in minion.d replaces that in the main file, but within our layer the two would be joined.
+    amendments: Dict[str, Any] = {key: None for key in drop_ins if isinstance(main.get(key), (dict, list))}
+    own_modules = drop_ins.get("extension_modules", main.get("extension_modules"))
+    if own_modules:
+        amendments["module_dirs"] = [own_modules]
+    if not amendments:
+        return False
+
+    before = salt.config.minion_config(opts["conf_file"])
+    with open(os.path.join(os.path.dirname(opts["conf_file"]), "amend.conf"), "w", encoding="utf-8") as file:
+        json.dump(amendments, file, ensure_ascii=False)
+    after = salt.config.minion_config(opts["conf_file"])
+    for key in amendments:
+        # What a flag has set stays.
+        if opts.get(key) == before.get(key):
+            opts[key] = after.get(key)
+    return True
+
+
+def environments(minion: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str]:
     """Return the environments whose custom modules the run may need."""
     chosen = kwargs.get("saltenv") or opts.get("saltenv")
     if chosen:
         return [str(chosen)]
     # The top file may itself need a custom grain or module, and then says nothing yet.
     with contextlib.suppress(Exception):
-        top = __salt__["state.show_top"]()
+        top = minion["state.show_top"]()
         if isinstance(top, dict):
             return ["base"] + [name for name in top if name != "base"]
     return ["base"]

@@ -18,7 +18,7 @@ make_work() {
 		work=${place%/}/$id.work
 		mkdir -m 700 "$work" 2>/dev/null || continue
 		if [ "$install_method" != portable ] || can_run_programs; then
-			echo $$ >"$work/pid"
+			echo "$$ $boot" >"$work/pid"
 			return 0
 		fi
 		rm -rf "$work"
@@ -26,10 +26,16 @@ make_work() {
 	return 1
 }
 
-# A reboot in the middle of a run leaves its folder behind.
+# A reboot in the middle of a run leaves its folders behind.
 remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
-		read -r pid 2>/dev/null <"$other/pid" && ! alive "$pid" && rm -rf "$other"
+		read -r pid booted 2>/dev/null <"$other/pid" || continue
+		[ "$booted" = "$boot" ] && alive "$pid" && continue
+		dead=${other##*/} && dead=${dead%.work}
+		for place in "${inbox%/*}" $disk_places $memory_places; do
+			rm -rf "${place:?}/$dead" "$place/$dead".*
+		done
+		rm -rf "$other"
 	done
 }
 
@@ -71,7 +77,8 @@ watch() {
 }
 
 supervise() {
-	stopped=
+	stopped='' boot=''
+	read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
 	trap 'stopped=1' HUP TERM
 	trap : PIPE
 	[ "$vault" ] && rm -f "$vault/password"

@@ -3,8 +3,8 @@
 #
 # A tree's root holds .packer-placed-KIND.v1: the paths that we put there, each
 # starting with ./ and ending in NUL, a folder after what it holds. Whatever stood
-# in their way is kept under .packer-placed-KIND.aside. Images outlive releases,
-# so every later release has to read both.
+# in their way is kept under .packer-placed-KIND.aside. The record is no older than
+# the files in it. Images outlive releases, so every later release has to read both.
 
 # make_folder PATH MODE makes a folder and its parents, and notes which of them are new.
 make_folder() {
@@ -40,7 +40,7 @@ in_batches() (
 )
 
 is_free() { ! exists "$root/$path"; }
-is_shared_folder() { [ -d "$path" ] && [ ! -L "$path" ] && [ -d "$root/$path" ]; }
+is_shared_folder() { [ -d "$path" ] && [ ! -L "$path" ] && [ -d "$root/$path" ] && [ ! -L "$root/$path" ]; }
 is_blocked() { ! is_free && ! is_shared_folder; }
 # Salt would prefer the guest's x.sls to our x/init.sls.
 is_shadowed() { [ -f "$path/init.sls" ] && [ ! -e "$path.sls" ] && path=$path.sls && ! is_free; }
@@ -74,13 +74,29 @@ merge_restoring() { in_batches move_in is_free "$1" && in_batches merge_each is_
 
 choose_tree() { root=$2 record=$2/.packer-placed-$1.v1 aside=$2/.packer-placed-$1.aside; }
 
-remove_recorded() (
+# recorded KIND lists, like the record, its files (f) or folders (d) that are still ours: no file
+# that was written after the record, and nothing that is now a link or lies behind one.
+recorded() {
+	# shellcheck disable=SC2016
+	xargs -0 sh -c 'record=$1; shift; for path; do
+		case $path in */../* | */..) continue ;; ./*) folder=$path ;; *) continue ;; esac
+		while [ "$folder" != . ]; do [ -L "$folder" ] && continue 2; folder=${folder%/*}; done
+		test "-$0" "$path" && { [ "$0" = d ] || [ ! "$path" -nt "$record" ]; } && printf "%s\0" "$path"
+	done' "$1" "$record" <"$record"
+}
+
+# remove_upload removes the last upload, and puts back what stood in its way.
+remove_upload() (
 	[ -f "$record" ] || exit 0
 	cd "$root" || exit
-	# Each skips what is the other's, and rmdir spares a folder that holds somebody else's file.
-	xargs -0 rm -f <"$record" 2>/dev/null
-	xargs -0 rmdir <"$record" 2>/dev/null
-	rm -f "$record"
+	recorded f | xargs -0 rm -f || exit
+	# rmdir spares a folder that holds somebody else's file.
+	recorded d | xargs -0 rmdir 2>/dev/null
+	rm -f "$record" || exit
+	[ -d "$aside" ] || exit 0
+	(cd "$aside" && record=/dev/null merge=merge_restoring && $merge .) || exit
+	find "$aside" -depth -type d -exec rmdir {} + 2>/dev/null
+	exit 0
 )
 
 # place_tree KIND ROOT MODE moves $work/KIND into ROOT, in place of the last upload of its kind.
@@ -90,10 +106,13 @@ place_tree() {
 	occupied=
 	[ -d "$root" ] && occupied=1
 	{
-		make_folder "$root" "$3" && remove_recorded && true >"$work/placed-$1" &&
-			(umask 077 && true >"$record") &&
-			(cd "$work/$1" && merge=merge_placing && $merge .)
+		make_folder "$root" "$3" && remove_upload && true >"$work/placed-$1" && (umask 077 && true >"$record")
 	} || fail "cannot place the $1 in \"$root\""
+	if ! (cd "$work/$1" && merge=merge_placing && $merge .); then
+		# A file that was copied in part is newer than the record.
+		touch "$record"
+		fail "cannot place the $1 in \"$root\""
+	fi
 	# Under SELinux, what is moved keeps the label of the place where it was unpacked.
 	command -v restorecon >/dev/null && (cd "$root" && xargs -0 restorecon <"$record") >/dev/null 2>&1
 	if [ -f "$work/set-aside" ]; then
@@ -106,11 +125,7 @@ place_tree() {
 remove_tree() {
 	[ -f "$work/placed-$1" ] || return 0
 	choose_tree "$1" "$2"
-	remove_recorded || return
-	[ -d "$aside" ] || return 0
-	(cd "$aside" && record=/dev/null merge=merge_restoring && $merge .) || return
-	find "$aside" -depth -type d -exec rmdir {} + 2>/dev/null
-	return 0
+	remove_upload
 }
 
 # place_config NAME installs $work/config/NAME, through a link if the guest has one there.

@@ -40,7 +40,6 @@ configure() {
 	{
 		yaml_path cachedir "$work/cache"
 		yaml_path extension_modules "$work/extmods"
-		yaml_path pki_dir "$work/pki"
 		yaml_path log_file /dev/null
 		yaml_path root_dir /
 		# Salt would switch to a configured user, who cannot read our folders.

@@ -48,7 +48,7 @@ function Save-Config {
 		if (Test-Link "$work/conf/$name") { continue }
 		foreach ($rest in Get-Files "$work/conf/$name") {
 			$copy = "$work/conf/$name$rest"
-			if ([IO.File]::GetLastWriteTimeUtc((ConvertTo-LongPath $copy)) -eq $untouched) { continue }
+			if ((Get-Written $copy) -eq $untouched) { continue }
 			New-Folder (Get-Parent "$configDir/$name$rest")
 			Copy-Content $copy "$configDir/$name$rest"
 		}

@@ -3,17 +3,32 @@
 # The record .packer-placed-KIND.v1 and the folder .packer-placed-KIND.aside are
 # those of Unix guests, which place.sh describes. The record is UTF-8.
 
-function Remove-Recorded($kind, $root) {
+function Get-Written($path) { [IO.File]::GetLastWriteTimeUtc((ConvertTo-LongPath $path)) }
+
+function Test-BehindLink($root, $name) {
+	for (; $name -ne '.'; $name = Get-Parent $name) {
+		if (Test-Link ($root + $name.Substring(1))) { return $true }
+	}
+	$false
+}
+
+# Remove-Upload removes the last upload, but for what somebody has changed, and puts back what stood in its way.
+function Remove-Upload($kind, $root) {
 	$record = "$root/.packer-placed-$kind.v1"
 	if (-not (Test-File $record)) { return }
+	$placed = Get-Written $record
 	foreach ($line in (Read-Text $record).Split([char]0)) {
-		if ($line -notmatch '^\./.' -or $line -match '[\\/]\.\.([\\/]|$)') { continue }
+		if ($line -notmatch '^\./.' -or $line -match '[\\/]\.\.([\\/]|$)' -or (Test-BehindLink $root $line)) { continue }
 		Send-Beat
 		$path = $root + $line.Substring(1)
-		# A folder that holds somebody else's file is spared.
-		if ((Test-File $path) -or (Test-Link $path)) { Remove-Path $path } else { Remove-EmptyFolder $path }
+		if (-not (Test-File $path)) {
+			Remove-EmptyFolder $path
+		} elseif ((Get-Written $path) -le $placed) {
+			Remove-Path $path
+		}
 	}
 	Remove-Path $record
+	Restore-Aside "$root/.packer-placed-$kind.aside" $root
 }
 
 function Move-Aside($root, $name, $aside) {
@@ -27,7 +42,7 @@ function Move-Aside($root, $name, $aside) {
 function Install-Tree($zip, $kind, $root, [switch]$Private) {
 	if (-not $zip.GetEntry("$kind/")) { return }
 	New-RootFolder $root -Readable:(-not $Private)
-	Remove-Recorded $kind $root
+	Remove-Upload $kind $root
 	Write-Text "$work/placed-$kind" ''
 
 	$aside = "$root/.packer-placed-$kind.aside"
@@ -46,7 +61,7 @@ function Install-Tree($zip, $kind, $root, [switch]$Private) {
 				Move-Aside $root "$name.sls" $aside
 				$anyAside = $true
 			}
-			if ($item.IsFolder -and (Test-Folder "$root/$name")) { continue }
+			if ($item.IsFolder -and (Test-Folder "$root/$name") -and -not (Test-Link "$root/$name")) { continue }
 			if (Test-Taken "$root/$name") {
 				Move-Aside $root $name $aside
 				$anyAside = $true
@@ -56,12 +71,14 @@ function Install-Tree($zip, $kind, $root, [switch]$Private) {
 		$ours.Add($item)
 	}
 
-	# The record comes first, so that it also covers unpacking that was interrupted.
+	# The record comes first, dated ahead, so that it also covers unpacking that was interrupted.
 	$lines = @(foreach ($item in $ours) { "./$($item.Name)`0" })
 	[array]::Reverse($lines)
 	$content = $utf8.GetBytes(-join $lines)
-	$record = New-ProtectedFile (ConvertTo-LongPath "$root/.packer-placed-$kind.v1")
+	$recordPath = ConvertTo-LongPath "$root/.packer-placed-$kind.v1"
+	$record = New-ProtectedFile $recordPath
 	try { $record.Write($content, 0, $content.Length) } finally { $record.Dispose() }
+	[IO.File]::SetLastWriteTimeUtc($recordPath, [datetime]::UtcNow.AddDays(1))
 
 	foreach ($item in $ours) {
 		$path = "$root/$($item.Name)"
@@ -75,6 +92,7 @@ function Install-Tree($zip, $kind, $root, [switch]$Private) {
 			New-Folder $path
 		}
 	}
+	[IO.File]::SetLastWriteTimeUtc($recordPath, [datetime]::UtcNow)
 	if ($anyAside -and -not $clean) { Send-Message note "Files that stood in the way are kept in $aside" }
 }
 
@@ -92,7 +110,6 @@ function Restore-Aside($aside, $folder) {
 # Uninstall-Tree undoes Install-Tree.
 function Uninstall-Tree($kind, $root) {
 	if (-not (Test-File "$work/placed-$kind")) { return }
-	Remove-Recorded $kind $root
-	Restore-Aside "$root/.packer-placed-$kind.aside" $root
+	Remove-Upload $kind $root
 	Remove-Path "$work/placed-$kind"
 }
