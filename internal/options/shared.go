@@ -8,11 +8,11 @@ import (
 
 	"github.com/hashicorp/packer-plugin-sdk/common"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/formula"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Shared is squashed into each provisioner's Config.

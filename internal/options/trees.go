@@ -8,9 +8,9 @@ import (
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/formula"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
 )
 
 // The top folders of the tree that Trees returns.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 // How much of a run the output shows.

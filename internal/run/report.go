@@ -3,8 +3,8 @@ package run
 import (
 	"time"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/report"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, problems ...error) report.Report {

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/mask"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/report"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 // Console is the part of Packer's UI that a run writes to.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/mask"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 type console struct{ strings.Builder }

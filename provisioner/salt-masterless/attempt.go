@@ -11,17 +11,17 @@ import (
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/installer"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // quietUpload is the size up to which an upload is too quick to mention.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/installer"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 // follower reads the script's output.

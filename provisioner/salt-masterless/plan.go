@@ -7,14 +7,14 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/installer"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/shell"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/windows"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // maxVariable is Linux's limit on one environment variable, less a margin.

@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/agent"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/sshproxy"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltssh"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/sshproxy"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/tree"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 var errNotUnix = errors.New("salt-ssh needs a Unix guest; for Windows, use the salt-masterless provisioner")

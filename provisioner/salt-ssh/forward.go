@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/agent"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
 )
 
 const (

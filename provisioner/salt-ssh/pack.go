@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/agent"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltssh"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // plan is a block that has been checked, with its inline data read.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/wire"
 )
 
 // encoded matches salt-ssh's commands as its most detailed log shows them. They can hold pillar values, in base64.

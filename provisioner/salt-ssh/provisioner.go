@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )

@@ -1,0 +1,156 @@
+// Package agent keeps one command running in the guest for a whole salt-ssh run,
+// and has it carry out salt-ssh's commands and store its files.
+//
+// Requests go in as uploads and replies come back as messages, so a terminal
+// does no harm, Packer logs none of salt-ssh's commands, and sudo is needed only once.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+)
+
+// The kinds of message that the agent adds to package wire's.
+const (
+	readyMessage = "ready"
+	replyMessage = "reply"
+)
+
+// Listener is told what the guest says beside its replies.
+type Listener struct {
+	// Message gets package wire's Version and State, and Line all other output.
+	Message func(kind, text string)
+	Line    func(text string)
+	// OnDisk is called when the pillar is about to be staged outside memory.
+	OnDisk func()
+	// Gone is called when the agent has ended. The cause means nothing once Stop has been called.
+	Gone func(cause error)
+}
+
+// Agent is running in the guest.
+type Agent struct {
+	// MinionID is the id from Setup, or else the guest's own.
+	MinionID string
+
+	stage    *unix.Stage
+	listener Listener
+	// work is the agent's folder, and room the free bytes in the vault.
+	work string
+	room int64
+
+	// life ends with the agent, and its cause says why.
+	life           context.Context
+	end            context.CancelCauseFunc
+	following      sync.WaitGroup
+	ready, replies chan string
+	cleaned        atomic.Bool
+	cleanupFailure error
+
+	// turn is held from a request until its reply.
+	turn     sync.Mutex
+	requests int
+	files    []file
+	// busy is whether the agent may not be waiting for a request.
+	busy bool
+}
+
+// New returns an agent that is not running yet. Stop has to be called in any case.
+func New(stage *unix.Stage, listener Listener) *Agent {
+	a := &Agent{stage: stage, listener: listener, ready: make(chan string, 1), replies: make(chan string, 1), busy: true}
+	// The guest is heard until it has cleaned up, even after an interrupt.
+	a.life, a.end = context.WithCancelCause(context.Background())
+	return a
+}
+
+// Start uploads the agent and waits until it listens.
+func (a *Agent) Start(ctx context.Context, setup Setup) error {
+	target := a.stage.Supervising(workScript)
+	if err := target.Send(ctx, setup.job(target.Facts())); err != nil {
+		return fmt.Errorf("the upload failed: %w", err)
+	}
+	a.following.Go(func() { a.follow(target, setup.Needs.Token) })
+
+	var hello struct {
+		ID, Work string
+		Room     int64
+	}
+	if err := a.await(ctx, a.ready, &hello); err != nil {
+		return err
+	}
+	a.MinionID, a.work, a.room, a.busy = hello.ID, hello.Work, hello.Room, false
+	return nil
+}
+
+// Stop ends the agent and whatever it is running, and fails unless the guest has
+// confirmed that it is clean. It works for a short time even if ctx has ended.
+func (a *Agent) Stop(ctx context.Context) error {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.dropFiles()
+	if !a.busy && a.life.Err() == nil && a.request(ctx, "") == nil {
+		select {
+		case <-a.life.Done():
+		case <-ctx.Done():
+		}
+	}
+	var err error
+	if !a.cleaned.Load() {
+		err = a.stage.Sweep(ctx)
+	}
+	a.end(context.Canceled)
+	a.following.Wait()
+	if err != nil {
+		return fmt.Errorf("cannot confirm that our files are gone from the guest: %w", err)
+	}
+	return a.cleanupFailure
+}
+
+// await decodes the next of the messages.
+func (a *Agent) await(ctx context.Context, messages <-chan string, into any) error {
+	select {
+	case text := <-messages:
+		return json.Unmarshal([]byte(text), into)
+	case <-a.life.Done():
+		return context.Cause(a.life)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (a *Agent) follow(target job.Guest, token string) {
+	var failure error
+	cleaning := false
+	message := func(kind, text string) {
+		switch kind {
+		case readyMessage:
+			a.ready <- text
+		case replyMessage:
+			a.replies <- text
+		case wire.Version, wire.State:
+			a.listener.Message(kind, text)
+		case wire.Phase:
+			cleaning = text == "cleanup"
+		case wire.Fail:
+			if cleaning {
+				a.cleanupFailure = errors.New(text)
+			} else {
+				failure = cmp.Or(failure, errors.New(text))
+			}
+		case wire.End:
+			a.cleaned.Store(true)
+			a.end(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
+		}
+	}
+	broken := job.Follow(a.life, target, token, message, a.listener.Line)
+	a.end(cmp.Or(failure, broken))
+	a.listener.Gone(context.Cause(a.life))
+}

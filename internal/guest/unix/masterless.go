@@ -1,0 +1,132 @@
+package unix
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+)
+
+// System is Unix, as salt-masterless sees it.
+var System = job.System{
+	Name:       "unix",
+	StateTree:  "/srv/salt",
+	PillarTree: "/srv/pillar",
+	Pack:       (*tree.Tree).WriteTarGz,
+	Open: func(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, error) {
+		stage, err := Open(ctx, conn, needs)
+		if err != nil {
+			return nil, err
+		}
+		return &masterless{Stage: stage}, nil
+	},
+}
+
+type masterless struct {
+	*Stage
+	// launch is the command that starts what Send has uploaded.
+	launch string
+	// work is a script that defines another do_work, or nothing.
+	work string
+}
+
+// Supervising returns a guest on which the main script, which gets root's rights,
+// notices an interrupt and cleans up, runs the do_work function that work defines.
+func (s *Stage) Supervising(work string) job.Guest {
+	return &masterless{Stage: s, work: work}
+}
+
+func (m *masterless) Facts() job.Facts {
+	facts := job.Facts{
+		Platform:   m.Platform,
+		SaltCall:   m.saltCall,
+		ConfigDir:  "/etc/salt",
+		PillarFile: m.Vault + "/pillar",
+		InMemory:   m.InMemory,
+		Channel:    9,
+	}
+	if m.OS == "freebsd" {
+		facts.ConfigDir = "/usr/local/etc/salt"
+	}
+	return facts
+}
+
+// Send uploads the script and the archive as one file, after any installer and secrets.
+func (m *masterless) Send(ctx context.Context, j job.Job) error {
+	if j.Installer != nil {
+		if err := m.Put(ctx, m.Inbox+"/installer", j.Installer.Content, j.Installer.Content.Size()); err != nil {
+			return err
+		}
+	}
+	script := m.script(j)
+	size := int64(len(script)) + j.Archive.Size()
+	if err := m.Put(ctx, m.Inbox+"/run", io.MultiReader(strings.NewReader(script), j.Archive), size); err != nil {
+		return err
+	}
+	m.launch = shell.Inline(Script(m.variables(map[string]string{
+		"size":     strconv.FormatInt(size, 10),
+		"offset":   strconv.Itoa(len(script) + 1),
+		"use_sudo": shell.Flag(m.Sudo),
+	}), "messages", "launch"))
+	if m.Vault == "" {
+		return nil
+	}
+	return m.putSecrets(ctx, j.Secrets)
+}
+
+func (m *masterless) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) {
+	return m.conn.Run(ctx, guest.Command{Line: m.launch, Stdout: stdout, Stderr: stderr})
+}
+
+func (m *masterless) script(j job.Job) string {
+	variables := m.variables(map[string]string{
+		// Under sudo, ~ would be root's home.
+		"temp_dir":       m.Path(m.needs.TempDir),
+		"salt_bin_dir":   m.Path(m.needs.SaltBinDir),
+		"salt_call":      m.saltCall,
+		"config_dir":     m.Facts().ConfigDir,
+		"state_tree":     j.StateTree,
+		"pillar_tree":    j.PillarTree,
+		"copy_modules":   shell.Flag(j.CopyModules),
+		"clean":          shell.Flag(j.Clean),
+		"arguments":      j.Arguments,
+		"install_method": "",
+	})
+	if j.Installer != nil {
+		variables["install_method"] = j.Installer.Method
+		variables["installer"] = m.Inbox + "/installer"
+		variables["bootstrap_args"] = j.Installer.Args
+		variables["keep_service"] = shell.Flag(j.Installer.KeepService)
+	}
+	var files strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(j.Files)) {
+		fmt.Fprintf(&files, "printf %%s %s >\"$work\"/%s || return\n", shell.Quote(string(j.Files[name])), shell.Quote(name))
+	}
+	return "write_files() {\n" + files.String() + "}\n" +
+		Script(variables, "messages", "processes", "places", "salt", "install", "place", "work") + m.work + Script(nil, "main")
+}
+
+func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {
+	var environment bytes.Buffer
+	for _, assignment := range secrets.Environment {
+		environment.WriteString("export " + shell.Quote(assignment) + "\n")
+	}
+	var files tree.Tree
+	files.AddBytes("environment", environment.Bytes(), 0o600)
+	files.AddBytes("password", []byte(secrets.SudoPassword+"\n"), 0o600)
+	files.AddBytes("pillar", secrets.Pillar, 0o600)
+	var packed bytes.Buffer
+	if _, err := files.WriteTarGz(ctx, &packed); err != nil {
+		return err
+	}
+	return m.Put(ctx, m.Vault+"/packed", &packed, int64(packed.Len()))
+}

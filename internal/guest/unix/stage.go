@@ -1,0 +1,148 @@
+// Package unix drives a Unix guest: it probes it, stages files in it, and runs our script there.
+package unix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+)
+
+const sweepTimeout = 15 * time.Second
+
+// plainPath is what every communicator can upload to: several pass the path through a shell unquoted.
+var plainPath = regexp.MustCompile(`^[\pL\pN\pM _./=+@,:-]+$`)
+
+// Stage is a probed guest with private folders that belong to the login. If an
+// SSH connection ends while Inbox exists, the guest removes both by itself.
+type Stage struct {
+	installer.Platform
+	// Inbox is on disk. Vault is for secrets, and is empty if none were announced.
+	Inbox, Vault string
+	// InMemory is whether Vault is.
+	InMemory bool
+	// Sudo is whether root's rights have to come from sudo.
+	Sudo bool
+	// CleanStdin is whether a command's streams carry any bytes unchanged, and its input ends.
+	CleanStdin bool
+
+	conn                *guest.Conn
+	needs               job.Needs
+	home, cwd, saltCall string
+}
+
+// Open probes the guest in one command. It returns job.ErrOtherSystem if the guest has no sh.
+func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error) {
+	s := &Stage{conn: conn, needs: needs}
+	parts := []string{"messages", "processes", "places", "salt", "probe"}
+	if needs.Abandoned != "" {
+		parts = append([]string{"sweep"}, parts...)
+	}
+	answer, err := s.ask(ctx, Script(s.variables(map[string]string{
+		"abandoned":    needs.Abandoned,
+		"secret_kib":   strconv.FormatInt((needs.SecretBytes+1023)/1024, 10),
+		"disable_sudo": shell.Flag(needs.DisableSudo),
+		"over_ssh":     shell.Flag(conn.Type == "ssh"),
+		"over_docker":  shell.Flag(conn.Type == "docker"),
+	}), parts...))
+	facts := answer.Facts
+	switch {
+	case err != nil:
+	case answer.Failure != nil:
+		return nil, fmt.Errorf("%w%s", answer.Failure, &answer.Other)
+	case facts["system"] == "":
+		return nil, fmt.Errorf("%w%s", job.ErrOtherSystem, &answer.Other)
+	case !answer.Ended:
+		err = fmt.Errorf("%w during the first command%s", guest.ErrDisconnected, &answer.Other)
+	case !plainPath.MatchString(facts["inbox"]):
+		err = fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", path.Dir(facts["inbox"]))
+	}
+	if err != nil {
+		_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
+		return nil, err
+	}
+
+	system, arch, _ := strings.Cut(facts["system"], " ")
+	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch}
+	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
+	s.Sudo, s.CleanStdin = facts["sudo"] != "", conn.Type == "ssh" && facts["terminal"] == ""
+	s.home, s.cwd, s.saltCall = facts["home"], facts["cwd"], facts["salt"]
+	return s, nil
+}
+
+// variables returns what every script is given, and more.
+func (s *Stage) variables(more map[string]string) map[string]string {
+	all := map[string]string{
+		"id":                s.needs.ID,
+		"wire_token":        s.needs.Token,
+		"temp_dir":          s.needs.TempDir,
+		"salt_bin_dir":      s.needs.SaltBinDir,
+		"salt_version":      s.needs.SaltVersion,
+		"has_sudo_password": shell.Flag(s.needs.HasSudoPassword),
+		"inbox":             s.Inbox,
+		"vault":             s.Vault,
+	}
+	maps.Copy(all, more)
+	return all
+}
+
+func (s *Stage) ask(ctx context.Context, script string) (wire.Answer, error) {
+	output, _, err := s.conn.Output(ctx, shell.Inline(script), nil)
+	return wire.ReadAnswer(s.needs.Token, output), err
+}
+
+// Path makes a path from the template absolute, as the login's shell would.
+func (s *Stage) Path(name string) string {
+	switch {
+	case name == "" || path.IsAbs(name):
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		name = s.home + name[1:]
+	default:
+		name = s.cwd + "/" + name
+	}
+	if name == "" {
+		return ""
+	}
+	return path.Clean(name)
+}
+
+// Put writes a file in Inbox or Vault. The guest must still check that all of it arrived.
+func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size int64) error {
+	if !s.CleanStdin {
+		return s.conn.Upload(ctx, remote, content, size)
+	}
+	// scp needs twice the round trips of a command, and Packer's sftp one more for each 32 KiB.
+	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), content)
+	if err == nil && status != 0 {
+		err = fmt.Errorf("writing %q failed with status %d: %s", remote, status, strings.TrimSpace(output))
+	}
+	return err
+}
+
+// Sweep stops the run's script if there is one, and removes the staging folders.
+// It works for a short time even if ctx has ended.
+func (s *Stage) Sweep(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
+	defer cancel()
+	if s.conn.Type == "docker" {
+		// docker would queue our command behind the script, but not an upload.
+		_ = s.conn.Upload(ctx, "/tmp/"+s.needs.ID+".stop", strings.NewReader(""), 0)
+	}
+	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "places", "sweep")+`sweep "$id" && send end 0`)
+	if err == nil && !answer.Ended {
+		err = errors.New("its script has not ended")
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+package windows
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// uploadGrace is how long a cancelled upload has to end. WinRM's makes the folder again when it does.
+const uploadGrace = 10 * time.Second
+
+// textBoolean matches `-runservice false`, from the time when that parameter of bootstrap-salt.ps1 was a string.
+var textBoolean = regexp.MustCompile(`(?i)((?:^|\s)-(?:s|ru[a-z]*)[\s:]+)["']?(true|false)\b["']?`)
+
+// Send uploads the trees, the script and the secrets as one file, after any installer.
+func (s *stage) Send(ctx context.Context, j job.Job) error {
+	j.StateTree, j.PillarTree = s.absolute(j.StateTree), s.absolute(j.PillarTree)
+	if err := s.check(j); err != nil {
+		return job.Refusal{Reason: err}
+	}
+	key, err := s.makeInbox(ctx)
+	if err != nil {
+		return err
+	}
+	if j.Installer != nil {
+		if err := s.put(ctx, "installer", j.Installer.Content, j.Installer.Content.Size()); err != nil {
+			return err
+		}
+	}
+	own, err := s.bundle(j, key)
+	if err != nil {
+		return err
+	}
+	s.size = j.Archive.Size() + int64(len(own))
+	return s.put(ctx, "upload", io.MultiReader(j.Archive, bytes.NewReader(own)), s.size)
+}
+
+// bundle returns the zip that follows the trees' zip.
+func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string][]byte{
+		"run.ps1":               []byte(s.script(j)),
+		"files/conf/paths.conf": s.paths(),
+		"secrets/pillar":        seal(block, j.Secrets.Pillar),
+		"secrets/environment":   seal(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
+	}
+	for name, content := range j.Files {
+		entries["files/"+name] = content
+	}
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	archive.SetOffset(j.Archive.Size())
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		file, err := archive.Create(name)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := file.Write(entries[name]); err != nil {
+			return nil, err
+		}
+	}
+	err = archive.Close()
+	return packed.Bytes(), err
+}
+
+// seal encrypts a secret, because WinRM uploads by way of `echo` command lines
+// and a file in %TEMP%. CBC is the mode that the .NET Framework has.
+func seal(block cipher.Block, secret []byte) []byte {
+	padding := aes.BlockSize - len(secret)%aes.BlockSize
+	sealed := slices.Concat(make([]byte, aes.BlockSize), secret, bytes.Repeat([]byte{byte(padding)}, padding))
+	iv, text := sealed[:aes.BlockSize], sealed[aes.BlockSize:]
+	_, _ = rand.Read(iv) // It never fails.
+	cipher.NewCBCEncrypter(block, iv).CryptBlocks(text, text)
+	return sealed
+}
+
+func (s *stage) script(j job.Job) string {
+	facts := s.Facts()
+	given := variables{
+		"work":             s.work,
+		"saltRoot":         s.saltRoot(),
+		"configDir":        facts.ConfigDir,
+		"saltCall":         facts.SaltCall,
+		"saltBinDir":       s.absolute(s.needs.SaltBinDir),
+		"saltVersion":      s.needs.SaltVersion,
+		"treeBytes":        j.Archive.Size(),
+		"stateTree":        j.StateTree,
+		"pillarTree":       j.PillarTree,
+		"copyModules":      j.CopyModules,
+		"clean":            j.Clean,
+		"arguments":        j.Arguments,
+		"installMethod":    "",
+		"janitorArguments": encoded(script(variables{"id": s.needs.ID, "janitor": true}, "messages", "sweep")),
+	}
+	if j.Installer != nil {
+		given["installMethod"] = j.Installer.Method
+		given["bootstrapArgs"] = textBoolean.ReplaceAllString(j.Installer.Args, "$1$$$2")
+		given["keepService"] = j.Installer.KeepService
+	}
+	return script(given, "native/machine", "native/access", "native/system",
+		"watch", "files", "programs", "salt", "install", "place", "config", "work", "main")
+}
+
+// paths returns conf/paths.conf, to which the guest adds minion_id_caching.
+func (s *stage) paths() []byte {
+	settings := saltyaml.NewMap()
+	for _, setting := range [][2]string{
+		{"root_dir", s.saltRoot()},
+		{"cachedir", s.work + "/cache"},
+		{"extension_modules", s.work + "/extmods"},
+		{"log_file", s.work + "/log"},
+	} {
+		// Salt compares these as text with paths that Python has normalised.
+		if start, _ := splitVolume(setting[1]); start != "" {
+			setting[1] = strings.ReplaceAll(setting[1], "/", `\`)
+		}
+		settings.Set(setting[0], setting[1])
+	}
+	return saltyaml.Encode(settings)
+}
+
+func (s *stage) put(ctx context.Context, name string, content io.Reader, size int64) error {
+	patient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(uploadGrace, func() { cancel(context.Cause(ctx)) })
+	})()
+	err := s.conn.Upload(patient, s.inbox+"/"+name, guest.Until(ctx, content), size)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,176 @@
+// Package windows drives a Windows guest for salt-masterless, through Windows PowerShell 5.1.
+//
+// A run takes three commands and one upload, and one more for an installer. The
+// upload goes to the inbox, a private folder in ProgramData that also holds the
+// files through which the script is stopped and cleaned up after.
+package windows
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+)
+
+// sweepTimeout leaves sweep.ps1 its 20 seconds.
+const sweepTimeout = 30 * time.Second
+
+// System is Windows, as salt-masterless sees it.
+var System = job.System{
+	Name:       "windows",
+	StateTree:  "C:/salt/state",
+	PillarTree: "C:/salt/pillar",
+	Pack:       pack,
+	Open:       open,
+}
+
+var (
+	tempFolder = regexp.MustCompile(`(?i)/te?mp(/|$)`)
+	errTooLong = fmt.Errorf("the command would pass cmd.exe's limit of %d characters", maxCommand)
+)
+
+// stage is a probed guest.
+type stage struct {
+	conn  *guest.Conn
+	needs job.Needs
+	// found holds the facts of probe.ps1.
+	found map[string]string
+
+	inbox, work string
+	// staged is whether the inbox may exist.
+	staged bool
+	// size is that of the upload.
+	size int64
+}
+
+// open probes the guest, and leaves staging to Send so that nothing is there during a download.
+func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, error) {
+	s := &stage{conn: conn, needs: needs, found: map[string]string{}}
+	answer, err := s.ask(ctx, variables{"saltBinDir": needs.SaltBinDir, "saltVersion": needs.SaltVersion}, "native/machine", "salt", "probe")
+	for name, value := range answer.Facts {
+		text, _ := base64.StdEncoding.DecodeString(value) // A fact that was cut off has no End after it.
+		s.found[name] = string(text)
+	}
+	system, answered := s.found["os"]
+	switch {
+	case errors.Is(err, errTooLong):
+		return nil, fmt.Errorf("salt_bin_dir: %q is too long for Windows; name a shorter path", needs.SaltBinDir)
+	case err != nil:
+		return nil, err
+	case system != "Windows_NT" && (answered || answer.Failure == nil):
+		return nil, fmt.Errorf("%w from Windows PowerShell 5.1%s", job.ErrOtherSystem, &answer.Other)
+	}
+	if err := verdict(answer); err != nil {
+		return nil, err
+	}
+	if s.found["elevated"] != "True" {
+		return nil, errors.New("the login is not an elevated administrator; log in as Administrator, or as a member of Administrators with LocalAccountTokenFilterPolicy set to 1")
+	}
+	if needs.Abandoned != "" {
+		if err := s.sweep(ctx, needs.Abandoned); err != nil {
+			return nil, fmt.Errorf("cannot remove the last attempt, %s, from the guest: %w", needs.Abandoned, err)
+		}
+	}
+
+	data, parent := s.absolute(s.found["data"]), s.absolute(needs.TempDir)
+	// States often empty the temporary folders.
+	if parent == "" || tempFolder.MatchString(parent) {
+		parent = data
+	}
+	s.inbox, s.work = data+"/"+needs.ID, parent+"/"+needs.ID+".work"
+	return s, nil
+}
+
+func (s *stage) Facts() job.Facts {
+	return job.Facts{
+		Platform:   installer.Platform{OS: "windows", Arch: s.found["arch"]},
+		SaltCall:   s.absolute(s.found["salt"]),
+		ConfigDir:  s.saltRoot() + "/conf",
+		PillarFile: s.work + "/pillar",
+		// cmd.exe passes on only the standard streams, and users redirect stdout.
+		Channel: 2,
+	}
+}
+
+func (s *stage) saltRoot() string { return s.absolute(s.found["root"]) }
+
+func (s *stage) absolute(name string) string { return absolute(name, s.found["cwd"], s.found["home"]) }
+
+func (s *stage) Path(name string) string {
+	// To Salt, a drive without its slash would mean the current folder there.
+	if name = s.absolute(name); strings.HasSuffix(name, ":") {
+		return name + "/"
+	}
+	return name
+}
+
+// run runs the named scripts, which have to fit on a command line.
+func (s *stage) run(ctx context.Context, stdout, stderr io.Writer, given variables, names ...string) (int, error) {
+	given["token"] = s.needs.Token
+	line := "powershell " + encoded(script(given, append([]string{"messages"}, names...)...))
+	if len(line) > maxCommand {
+		return 0, errTooLong
+	}
+	// Only PowerShell's own complaints come this way.
+	var complaints bytes.Buffer
+	status, err := s.conn.Run(ctx, guest.Command{Line: line, Stdout: stdout, Stderr: &complaints})
+	_, _ = io.WriteString(stderr, plainErrors(complaints.String()))
+	return status, err
+}
+
+func (s *stage) ask(ctx context.Context, given variables, names ...string) (wire.Answer, error) {
+	var stdout, stderr bytes.Buffer
+	_, err := s.run(ctx, &stdout, &stderr, given, names...)
+	return wire.ReadAnswer(s.needs.Token, stdout.String()+"\n"+stderr.String()), err
+}
+
+// verdict ignores the exit status, which WinRM can give as 0 when the connection breaks.
+func verdict(answer wire.Answer) error {
+	if answer.Failure == nil && answer.Ended {
+		return nil
+	}
+	return fmt.Errorf("%w%s", cmp.Or(answer.Failure, guest.ErrDisconnected), &answer.Other)
+}
+
+// makeInbox returns the key for the secrets, which the guest makes so that it is on no command line.
+func (s *stage) makeInbox(ctx context.Context) ([]byte, error) {
+	s.staged = true
+	answer, err := s.ask(ctx, variables{"id": s.needs.ID}, "native/access", "stage")
+	if err := cmp.Or(err, verdict(answer)); err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.DecodeString(answer.Facts["key"])
+}
+
+func (s *stage) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) {
+	return s.run(ctx, stdout, stderr, variables{"id": s.needs.ID, "size": s.size}, "launch")
+}
+
+func (s *stage) Sweep(ctx context.Context) error {
+	if !s.staged {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
+	defer cancel()
+	if s.conn.Type == "dockerWindowsContainer" {
+		// docker would queue our command behind the script, but not an upload.
+		_ = s.conn.Upload(ctx, s.inbox+"/stop", bytes.NewReader(nil), 0)
+	}
+	return s.sweep(ctx, s.needs.ID)
+}
+
+func (s *stage) sweep(ctx context.Context, id string) error {
+	answer, err := s.ask(ctx, variables{"id": id, "janitor": false}, "sweep")
+	return cmp.Or(err, verdict(answer))
+}

@@ -1,0 +1,67 @@
+package minion
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+)
+
+// Call is what the user's own arguments to salt-call mean for us.
+type Call struct {
+	// Saltenv and Pillarenv are the values of saltenv= and pillarenv=.
+	Saltenv, Pillarenv string
+	// WantsOutput is whether the arguments choose or redirect Salt's own output.
+	WantsOutput bool
+	// WantsLog is whether they set a log level.
+	WantsLog bool
+	// SetsRoots is whether they name a file root.
+	SetsRoots bool
+}
+
+// refusedFlags would replace our configuration or executor, or keep states from running.
+var refusedFlags = []struct{ short, long, remedy string }{
+	{"-c", "--config-dir", "use minion_config or minion_options"},
+	{"", "--module-executors", "the result is collected by an executor of our own, so leave it out"},
+	{"", "--cachedir", "the run has a private cache that is removed afterwards, so leave it out"},
+	{"-r", "--resources", "only the guest itself is provisioned, so leave it out"},
+	{"-g", "--grains", "it runs no states; to set grains, use the grains option"},
+	{"-d", "--documentation", "it runs no states, so leave it out"},
+	{"-h", "--help", "it runs no states, so leave it out"},
+	{"-V", "--versions-report", "it runs no states, so leave it out"},
+	{"", "--version", "it runs no states, so leave it out"},
+}
+
+// Add takes in more arguments, and returns an error for each flag that we cannot honour.
+func (c *Call) Add(arguments shell.Arguments) []error {
+	var refused []error
+	c.WantsOutput = c.WantsOutput || arguments.Redirected
+	for _, word := range arguments.Words {
+		name, value, _ := strings.Cut(word, "=")
+		// salt-call takes any unambiguous start of a long flag, and a short flag's value without a space.
+		is := func(short, long string) bool {
+			return short != "" && strings.HasPrefix(word, short) || len(name) > len("--x") && strings.HasPrefix(long, name)
+		}
+		for _, flag := range refusedFlags {
+			if is(flag.short, flag.long) && !is("", "--module-dirs") {
+				refused = append(refused, fmt.Errorf("the flag %s cannot be honoured: %s", name, flag.remedy))
+				break
+			}
+		}
+		switch {
+		case name == "saltenv":
+			c.Saltenv = cmp.Or(value, c.Saltenv)
+		case name == "pillarenv":
+			c.Pillarenv = cmp.Or(value, c.Pillarenv)
+		case is("-l", "--log-level"):
+			c.WantsLog = true
+		case is("", "--file-root"):
+			c.SetsRoots = true
+		case slices.ContainsFunc([]string{"--out", "--state-", "--state_", "--force-colo", "--metadata"}, func(start string) bool { return strings.HasPrefix(name, start) }):
+			c.WantsOutput = true
+		}
+	}
+	return refused
+}

@@ -1,0 +1,31 @@
+package minion
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+)
+
+func TestCall(t *testing.T) {
+	for text, want := range map[string]Call{
+		"--id=a --local --return x --retcode-passthrough --module-dirs=/m -m /m test=True": {},
+		"saltenv=dev pillarenv=qa": {Saltenv: "dev", Pillarenv: "qa"},
+		"--out=yaml":               {WantsOutput: true},
+		"--state_verbose False":    {WantsOutput: true},
+		"-ldebug":                  {WantsLog: true},
+		"--log-level info":         {WantsLog: true},
+		"--file-root /a":           {SetsRoots: true},
+	} {
+		var got Call
+		if refused := got.Add(shell.Arguments{Words: strings.Fields(text)}); got != want || refused != nil {
+			t.Errorf("%s: got %+v, %v, want %+v", text, got, refused, want)
+		}
+	}
+	for _, flag := range []string{"-c", "-c/etc", "--config-dir", "--config", "--module-executors", "--cachedir", "--doc", "--version", "-g"} {
+		refused := new(Call).Add(shell.Arguments{Words: []string{flag}})
+		if len(refused) != 1 || !strings.Contains(refused[0].Error(), flag+" ") {
+			t.Errorf("%s: got %v, want it refused by name", flag, refused)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package saltssh
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+//go:embed scripts/roster.py
+var rosterModule []byte
+
+// Settings are what a run's master configuration is made of.
+type Settings struct {
+	// StateTree and PillarTree are folders of the host. They need to exist only once the target is ready.
+	StateTree, PillarTree string
+	// StateEnvs and PillarEnvs are the environments that they serve.
+	StateEnvs, PillarEnvs []string
+	// Pillarenv is the only environment to take pillar from, or empty.
+	Pillarenv string
+	// Pillar is merged over all other pillar.
+	Pillar *saltyaml.Map
+	// MasterOptions have passed CheckMasterOptions.
+	MasterOptions *saltyaml.Map
+}
+
+// ownOptions place the run's files in the workspace and choose its target and login.
+var ownOptions = []string{
+	"root_dir", "cachedir", "pki_dir", "sock_dir", "extension_modules", "ssh_log_file", "packer_salt",
+	"roster", "roster_file", "relenv", "ssh_priv", "ssh_passwd", "ssh_key_deploy", "ssh_sudo", "ssh_options",
+}
+
+// hostModules are the kinds of custom module that rendering can use.
+var hostModules = []string{"matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper"}
+
+// CheckMasterOptions returns an error for each of the options that the provisioner sets itself, or could not add its own entries to.
+func CheckMasterOptions(options *saltyaml.Map) []error {
+	var problems []error
+	for key, value := range options.All() {
+		name, _ := key.(string)
+		switch name {
+		case "ext_pillar", "module_dirs":
+			if _, isList := value.([]any); !isList {
+				problems = append(problems, fmt.Errorf("%q must be a list", name))
+			}
+		case "file_roots", "pillar_roots":
+			if !isRoots(value) {
+				problems = append(problems, fmt.Errorf("%q must map each environment to a list of folders", name))
+			}
+		case "saltenv", "pillarenv":
+			problems = append(problems, fmt.Errorf("%q is an option of the block; set it there", name))
+		}
+		if slices.Contains(ownOptions, name) {
+			problems = append(problems, fmt.Errorf("%q is set by the provisioner; remove it", name))
+		}
+	}
+	return problems
+}
+
+func isRoots(value any) bool {
+	roots, isMap := value.(*saltyaml.Map)
+	for _, folders := range roots.All() {
+		if _, isList := folders.([]any); !isList {
+			return false
+		}
+	}
+	return isMap
+}
+
+// CacheDir is salt-ssh's cachedir.
+func (w *Workspace) CacheDir() string { return w.path("cache") }
+
+// AddModules lets the pillar, which renders on the host, use the state tree's _modules, _pillar and the like.
+func (w *Workspace) AddModules(stateTree string) error {
+	folders, err := os.ReadDir(stateTree)
+	for _, folder := range folders {
+		kind, custom := strings.CutPrefix(folder.Name(), "_")
+		if custom && folder.IsDir() && slices.Contains(hostModules, kind) {
+			err = errors.Join(err, os.CopyFS(w.path("modules", kind), os.DirFS(filepath.Join(stateTree, folder.Name()))))
+		}
+	}
+	return err
+}
+
+// Configure writes the master configuration.
+func (w *Workspace) Configure(settings Settings) error {
+	master := saltyaml.NewMap()
+	// Without this, a pillar error hides its cause.
+	master.Set("pillar_safe_render_error", false)
+	master = saltyaml.Merge(master, settings.MasterOptions)
+
+	// Salt puts root_dir before each of its paths that does not start with it.
+	master.Set("root_dir", w.dir)
+	master.Set("cachedir", w.CacheDir())
+	master.Set("extension_modules", w.path("modules"))
+	master.Set("ssh_log_file", w.path("log"))
+	// Without a key here, salt-ssh spends time on making one.
+	master.Set("ssh_priv", w.path("key"))
+	master.Set("roster", "packer_roster")
+	if settings.Pillarenv != "" {
+		master.Set("pillarenv", settings.Pillarenv)
+	}
+	// Salt 3008 renders states with the guest's extension_modules, but with the host's module_dirs.
+	appendTo(master, "module_dirs", w.path("modules"))
+	inline := saltyaml.NewMap()
+	inline.Set(minion.InlinePillarName, w.path("pillar.yaml"))
+	appendTo(master, "ext_pillar", inline)
+	addRoot(master, "file_roots", settings.StateEnvs, settings.StateTree)
+	addRoot(master, "pillar_roots", settings.PillarEnvs, settings.PillarTree)
+
+	own := saltyaml.NewMap()
+	own.Set("roster", w.path("roster.json"))
+	own.Set("environments", settings.StateEnvs)
+	own.Set("tree", settings.StateTree)
+	master.Set("packer_salt", own)
+
+	return errors.Join(
+		w.write("master", saltyaml.Encode(master)),
+		// Unless it is given one, salt-ssh reads a Saltfile in the current or the home folder.
+		w.write("Saltfile", []byte("{}\n")),
+		w.write("modules/roster/packer_roster.py", rosterModule),
+		w.write("modules/pillar/"+minion.InlinePillarName+".py", minion.InlinePillar),
+		w.write("pillar.yaml", saltyaml.Encode(settings.Pillar)),
+	)
+}
+
+func appendTo(options *saltyaml.Map, key string, items ...any) {
+	value, _ := options.Get(key)
+	list, _ := value.([]any)
+	options.Set(key, append(list, items...))
+}
+
+// addRoot puts folder before the user's own roots.
+func addRoot(options *saltyaml.Map, key string, environments []string, folder string) {
+	value, _ := options.Get(key)
+	roots, _ := value.(*saltyaml.Map)
+	roots = roots.Clone()
+	for _, name := range environments {
+		value, _ := roots.Get(name)
+		others, _ := value.([]any)
+		roots.Set(name, append([]any{folder}, others...))
+	}
+	options.Set(key, roots)
+}
+
+// Target is the one machine of the roster.
+type Target struct {
+	ID   string
+	Host string
+	Port int
+	// Key and KnownHosts are the contents of the files for ssh.
+	Key, KnownHosts []byte
+	// ThinDir is where salt-ssh unpacks Salt in the guest.
+	ThinDir string
+	// MinionOptions configure the salt-call that runs there.
+	MinionOptions map[string]any
+}
+
+func (w *Workspace) writeRoster(target Target) error {
+	roster, err := json.Marshal(map[string]any{target.ID: map[string]any{
+		"host": target.Host, "port": target.Port, "user": "packer", "priv": w.path("key"), "identities_only": true,
+		"thin_dir": target.ThinDir, "minion_opts": target.MinionOptions,
+		"ssh_options": []string{
+			"UserKnownHostsFile=" + w.path("known_hosts"), "StrictHostKeyChecking=yes", "IdentityAgent=none",
+			// Salt splits these into words, which lets -F keep the user's ssh configuration out.
+			"BatchMode=yes -F " + os.DevNull,
+		},
+	}})
+	return errors.Join(err, w.write("roster.json", roster), w.write("key", target.Key), w.write("known_hosts", target.KnownHosts))
+}

@@ -1,0 +1,81 @@
+package saltssh
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/detach"
+)
+
+//go:embed scripts/janitor.sh
+var janitorScript string
+
+// Workspace is a private folder of the host for all that one run writes there.
+// A separate process removes it, and ends salt-ssh, even if this one is killed.
+type Workspace struct {
+	dir     string
+	janitor *exec.Cmd
+	// groups takes the process group that is running, or an empty line for none.
+	groups io.WriteCloser
+}
+
+// plainPath matches what salt-ssh can paste into a command without quotes.
+var plainPath = regexp.MustCompile(`^/[\w./+-]*$`)
+
+// NewWorkspace makes the folder.
+func NewWorkspace() (*Workspace, error) {
+	parent := os.TempDir()
+	if !plainPath.MatchString(parent) {
+		parent = "/tmp"
+	}
+	dir, err := os.MkdirTemp(parent, "packer-salt-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder on this host; set TMPDIR to a folder that you can write to: %w", err)
+	}
+	w := &Workspace{dir: dir, janitor: detach.Command(context.Background(), "/bin/sh", "-c", janitorScript, "janitor", dir)}
+	if w.groups, err = w.janitor.StdinPipe(); err == nil {
+		err = w.janitor.Start()
+	}
+	if err != nil {
+		_ = os.Remove(dir)
+		return nil, err
+	}
+	for _, name := range []string{w.TempDir(), w.TreeDir()} {
+		if err := os.Mkdir(name, 0o700); err != nil {
+			_ = w.Close()
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// TempDir is a folder for scratch files.
+func (w *Workspace) TempDir() string { return w.path("tmp") }
+
+// TreeDir is an empty folder for a copy of the trees.
+func (w *Workspace) TreeDir() string { return w.path("trees") }
+
+func (w *Workspace) path(elem ...string) string {
+	return filepath.Join(w.dir, filepath.Join(elem...))
+}
+
+func (w *Workspace) write(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(w.path(name)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(w.path(name), content, 0o600)
+}
+
+// Close removes the folder.
+func (w *Workspace) Close() error {
+	_ = w.groups.Close()
+	_ = w.janitor.Wait()
+	// This finds nothing to do unless the janitor failed, and then says why.
+	return os.RemoveAll(w.dir)
+}
