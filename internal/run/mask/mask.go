@@ -4,6 +4,7 @@ package mask
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -119,7 +120,7 @@ var htmlSafe = strings.NewReplacer("&", `\u0026`, "'", `\u0027`, "<", `\u003c`, 
 func spellings(value string) []string {
 	all := []string{value}
 	add := func(spelling string) {
-		if spelling != value {
+		if !slices.Contains(all, spelling) {
 			all = append(all, spelling)
 		}
 	}
@@ -129,7 +130,10 @@ func spellings(value string) []string {
 	add(htmlSafe.Replace(escape(value, '"', jsonEscape)))
 	for _, quote := range `'"` {
 		for _, wide := range []func(rune) string{asIs, jsonEscape, yamlEscape, bytesEscape} {
-			add(escape(value, quote, wide))
+			once := escape(value, quote, wide)
+			add(once)
+			// salt-ssh's errors hold JSON inside JSON.
+			add(escape(once, '"', asIs))
 		}
 	}
 	return all

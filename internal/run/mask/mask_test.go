@@ -25,6 +25,7 @@ func TestMask(t *testing.T) {
 		{"word", "Tr0ub4dor&3", `"Tr0ub4dor\u00263"`, `"#"`},
 		{"word", "correct horse", "a: echo correct\n    horse; false", "a: echo #\n    #; false"},
 		{"word", "correct horse", "horse is correct here", "horse is correct here"},
+		{"word", `Tr0ub"ador`, `"\"Tr0ub\\\"ador\""`, `"\"#\""`},
 		{"word", long, "... " + long[5:25] + " ...", "... # ..."},
 		{"word", `it's "a"\`, `'it\'s "a"\\' "it's \"a\"\\" 'it''s "a"\' 'it'"'"'s "a"\'`, `'#' "#" '#' '#'`},
 		{"word", "pässwörd😀", `p\u00e4ssw\u00f6rd\ud83d\ude00 p\xE4ssw\xF6rd\U0001F600 p\xc3\xa4ssw\xc3\xb6rd\xf0\x9f\x98\x80`, "# # #"},

@@ -24,8 +24,8 @@ PART = 470
 PLUGIN = 9
 # The seconds for which an unfinished request may stay as it is.
 STALLED = 90
-# This archive holds the pillar.
-STATE_ARCHIVE = "salt_state.tgz"
+# These hold the pillar.
+PRIVATE_FILES = ("salt_state.tgz", "packer_pillar.json")
 
 
 class Agent:
@@ -185,8 +185,8 @@ class Agent:
 
 
 def store(contents: IO[bytes], path: str, size: int, private: str) -> None:
-    if os.path.basename(path) == STATE_ARCHIVE:
-        link, path = path, os.path.join(private, STATE_ARCHIVE)
+    if os.path.basename(path) in PRIVATE_FILES:
+        link, path = path, os.path.join(private, os.path.basename(path))
         with contextlib.suppress(FileNotFoundError):
             os.remove(link)
         os.symlink(path, link)

@@ -13,6 +13,9 @@ import salt.version
 from packer_messages import Channel, announcing, slim_result
 from packer_process import call, prepare
 
+# Salt's loader provides this.
+__context__: Dict[str, Any]
+
 
 def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs: Dict[str, Any]) -> Any:
     settings = opts["packer_ssh"]
@@ -24,7 +27,10 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
     # Salt saves grains and schedules beside this file, from where links lead to the guest's own.
     func.func.__globals__["__opts__"]["conf_file"] = work + "/conf/minion"
     if data["fun"] != "state.pkg":
+        load_pillar(func, work + "/thin/packer_pillar.json")
         returned = call(func, args, kwargs, run)
+        # salt-ssh would fail the whole rendering for a call such as cmd.retcode("false").
+        __context__["retcode"] = 0
         if data["fun"] == "test.opts_pkg":
             # salt-ssh renders with these options, and older releases write to their cachedir on the host.
             returned.update(cachedir=settings["host_cache"], config_dir=run["config_dir"])
@@ -35,6 +41,15 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
     divert_package(args[0], work + "/states", settings["environments"])
     with announcing(channel):
         return slim_result(call(func, args, kwargs, run))
+
+
+def load_pillar(func: Any, path: str) -> None:
+    """Give a call from an SLS file the pillar, which our roster has sent ahead."""
+    if os.path.exists(path):
+        with open(path, encoding="utf-8") as file:
+            pillar = json.load(file)
+        func.loader.pack["__pillar__"].update(pillar)
+        func.loader.opts["pillar"] = func.func.__globals__["__opts__"]["pillar"] = pillar
 
 
 def divert_package(archive: str, tree: str, environments: List[str]) -> None:

@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from typing import Any, Dict, List, Tuple
 
 import salt.client.ssh.shell
@@ -31,6 +32,7 @@ def targets(tgt: str, tgt_type: str = "glob", **kwargs: Any) -> Any:
     _discard_stale_thin(os.path.join(__opts__["cachedir"], "thin"))
     _run_ssh_without_terminal()
     _stage_files_in(__opts__["cachedir"])
+    _send_pillar_ahead(__opts__["cachedir"])
     _leave_out_tree(settings["environments"], settings["tree"])
     with open(settings["roster"], encoding="utf-8") as file:
         return json.load(file)
@@ -81,8 +83,35 @@ def _stage_files_in(cachedir: str) -> None:
     def initialise_privately(self: Any, *args: Any, **kwargs: Any) -> None:
         initialise(self, *args, **kwargs)
         self._master_staging_root = lambda: cachedir
+        # cp.get_file_str then has to read the host's copy, not the guest's path.
+        if hasattr(type(self), "_master_staging_root"):
+            usual = self.get_cachedir
+            self.get_cachedir = lambda cachedir=None, master=True: usual(cachedir, master and cachedir is not None)
 
     salt.fileclient.FSClient.__init__ = initialise_privately
+
+
+def _send_pillar_ahead(cachedir: str) -> None:
+    """What an SLS file calls in the guest, such as a custom module or match.pillar, would see no pillar there."""
+    run = salt.client.ssh.Single.cmd_block
+    sent = ["{}"]
+
+    def run_with_pillar(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.fun not in ("test.opts_pkg", "state.pkg"):
+            pillar = json.dumps(_unmasked(self.opts.get("pillar") or {}), default=str)
+            if pillar != sent[0]:
+                with tempfile.NamedTemporaryFile("w", dir=cachedir, encoding="ascii") as file:
+                    print(pillar, file=file, flush=True)
+                    self.shell.send(file.name, self.thin_dir + "/packer_pillar.json")
+                sent[0] = pillar
+        return run(self, *args, **kwargs)
+
+    salt.client.ssh.Single.cmd_block = run_with_pillar
+
+
+def _unmasked(pillar: Any) -> Any:
+    """Salt 3008 wraps the pillar in types that hide its values."""
+    return getattr(sys.modules.get("salt.utils.secret"), "expose", lambda value: value)(pillar)
 
 
 def _leave_out_tree(environments: List[str], tree: str) -> None:
