@@ -63,6 +63,7 @@ func TestErrorsGiveFileLineAndCause(t *testing.T) {
 		{"map", "small:\n  - a:\n    grains: {x: 1}", `map:3: "grains" stands beside node "a"`},
 		{"map", "small:\n  - a:\n    custom: {x: 1}", `map:3: "custom" stands beside node "a"`},
 		{"map", "small:\n  - a:\n      size: s\n    minion: {x: 1}", `map:4: "minion" stands beside node "a"`},
+		{"map", "small:\n  - a:\n      size: s\n    tag: {x: 1}", `map:4: "tag" stands beside node "a"`},
 		{"map", "small:\n  a:\n  grains: {x: 1}", `map:3: "grains" stands beside node "a"`},
 		{"map", "small:\n  - a:\n      provider: lab", `map:3: provider must be alias:driver here; write "lab:saltify"`},
 		{"map", "small:\n  - a:\n      provider: gce:gce", `map:3: unknown provider "gce:gce"; defined are ["aws:ec2" "lab:libvirt" "lab:saltify"]`},
@@ -145,6 +146,9 @@ func TestCredentials(t *testing.T) {
   ssh_pass: hunter2
   auth: {username: kept, password: hunter2, key: hunter2}
   repos: [https://example.com:8443/a@b, "https://me:hunter2@example.com"]
+  remotes: [{"https://me:hunter2@example.com/x.git": null}]
+  origin: https://hunter2@example.com
+  db_pw: hunter2
   url: https://kept.example.com:8443/a@b
   pem: "-----BEGIN RSA PRIVATE KEY-----\nhunter2"
   keyname: kept
@@ -153,8 +157,8 @@ func TestCredentials(t *testing.T) {
 		"map":            "x:\n- token: {win_password: hunter2, grains: {key: kept, db_password: hunter2}}",
 	}
 	all, safe := c.load(t, true), c.load(t, false)
-	if got := strings.Count(all, "hunter2"); got != 12 {
-		t.Errorf("include_secrets kept %d of 12 credentials: %s", got, all)
+	if got := strings.Count(all, "hunter2"); got != 15 {
+		t.Errorf("include_secrets kept %d of 15 credentials: %s", got, all)
 	}
 	if strings.Contains(safe, "hunter2") || strings.Count(safe, "kept") != 6 || !strings.Contains(safe, "password_auth") || !strings.HasPrefix(safe, `{"token": {`) {
 		t.Errorf("wrong settings left: %s", safe)

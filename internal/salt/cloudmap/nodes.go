@@ -108,12 +108,18 @@ func canBeSettings(v any) bool {
 	return false
 }
 
+// commonSettings are those whose value, a mapping or a boolean, could pass for a node's settings.
+var commonSettings = []string{
+	"grains", "minion", "deploy", "make_master", "make_minion", "make_syndic",
+	"tag", "tags", "labels", "metadata", "devices", "volumes", "extra_specs",
+}
+
 // isSetting reports whether key is more likely a setting than the name of a node.
 func (l *loader) isSetting(key any, profile *saltyaml.Map) bool {
 	name, _ := key.(string)
 	provider, _ := l.provider(profile, "provider")
 	return has(profile, key) || has(provider, key) || strings.HasPrefix(name, "map_") ||
-		slices.Contains([]string{"grains", "minion", "deploy", "make_master", "make_minion", "make_syndic"}, name)
+		slices.Contains(commonSettings, name)
 }
 
 // mergeNode lays a node's settings over its profile's, and those over its provider's.

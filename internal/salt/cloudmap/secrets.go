@@ -13,11 +13,12 @@ var (
 	credentialParts = []string{
 		"password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "accesskey", "privatekey", "privkey",
 	}
-	credentialEndings = []string{"key", "pass", "pwd"}
+	credentialEndings = []string{"key", "pass", "pwd", "pw"}
 	// A bare "key" below these is the user's own data.
 	userData = []any{"grains", "tag", "tags"}
 
-	urlWithPassword = regexp.MustCompile(`://[^/\s:]*:[^/\s]+@`)
+	// Over HTTP, a user name alone is usually a token.
+	urlWithPassword = regexp.MustCompile(`://[^/\s:]*:[^/\s]+@|(?i:https?)://[^/\s]+@`)
 )
 
 // dropCredentials removes the credentials from a node's settings.
@@ -36,6 +37,10 @@ func dropWithin(v any, inUserData bool) bool {
 		return slices.ContainsFunc(v, func(item any) bool { return dropWithin(item, inUserData) })
 	case *saltyaml.Map:
 		v.DeleteFunc(func(key, value any) bool {
+			// A gitfs remote with settings of its own is a key.
+			if dropWithin(key, inUserData) {
+				return true
+			}
 			name, _ := key.(string)
 			if _, isFlag := value.(bool); isFlag || value == nil {
 				return false
