@@ -30,6 +30,11 @@ func (s *stage) check(j job.Job) error {
 			}
 		}
 	}
+	for _, option := range [][2]string{{"temp_config_dir", s.needs.TempDir}, {"salt_bin_dir", s.needs.SaltBinDir}} {
+		if strings.Contains(option[1], "%") {
+			problems = append(problems, fmt.Errorf("%s: %q holds %%, which only cmd.exe would expand; write the path out, or start it with ~", option[0], option[1]))
+		}
+	}
 	for _, assignment := range j.Secrets.Environment {
 		if name, _, _ := strings.Cut(assignment, "="); len(assignment) > maxCommand {
 			problems = append(problems, fmt.Errorf("environment_vars: %s is longer than %d characters, so cmd.exe would drop it; pass it in pillar", name, maxCommand))

@@ -54,6 +54,13 @@ func TestOldRootIsNeverMade(t *testing.T) {
 	}
 }
 
+func TestPathsThatCmdWouldExpand(t *testing.T) {
+	s := stage{needs: job.Needs{TempDir: "%TEMP%"}, found: map[string]string{"drive": "C:"}}
+	j := jobWith(t, "states/top.sls")
+	j.StateTree, j.PillarTree = System.StateTree, System.PillarTree
+	wantError(t, s.needs, s.check(j), `temp_config_dir: "%TEMP%" holds %`)
+}
+
 func TestOldBootstrapBooleans(t *testing.T) {
 	for given, want := range map[string]string{
 		"-runservice false -version 3006": "-runservice $false -version 3006",
