@@ -38,6 +38,9 @@ func New(comm packer.Communicator, generatedData map[string]any) *Conn {
 	return &Conn{Type: connType, comm: comm}
 }
 
+// OnlyWindows reports whether the connection is of a type that only Windows guests have.
+func (c *Conn) OnlyWindows() bool { return c.Type == "winrm" || c.Type == "dockerWindowsContainer" }
+
 // Command is a command line and its streams, each of which may be nil.
 type Command struct {
 	// Line is logged by Packer, so it must hold no secret.

@@ -45,7 +45,7 @@ type attempt struct {
 func (a *attempt) systems() []job.System {
 	switch {
 	case a.osType == "unix":
-	case a.osType == "windows", a.conn.Type == "winrm", a.conn.Type == "dockerWindowsContainer":
+	case a.osType == "windows", a.conn.OnlyWindows():
 		return []job.System{windows.System}
 	case a.conn.Type == "ssh":
 		return []job.System{unix.System, windows.System}

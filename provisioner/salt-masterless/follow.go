@@ -43,7 +43,7 @@ func (f *follower) fault() error {
 		return fmt.Errorf("salt-call ended with status %d and no result, so no state is known to have run", f.status)
 	case !installer.Satisfies(f.outcome.SaltVersion, f.SaltVersion):
 		return fmt.Errorf("salt_version is %s, but Salt %s ran; set salt_bin_dir to the right one", f.SaltVersion, f.outcome.SaltVersion)
-	case f.status != 0 && len(res.Errors) == 0 && len(res.With(result.Failed)) == 0:
+	case f.status != 0 && res.Succeeded():
 		return fmt.Errorf("the states succeeded, but the salt-call command then ended with status %d", f.status)
 	}
 	return nil

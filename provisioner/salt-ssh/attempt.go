@@ -46,7 +46,7 @@ type attempt struct {
 // apply returns what kept the run from ending properly. What Salt reported is in a.outcome.
 func (a *attempt) apply(parent context.Context) (fault error) {
 	a.run.Phase("prepare")
-	if a.conn.Type == "winrm" || a.conn.Type == "dockerWindowsContainer" {
+	if a.conn.OnlyWindows() {
 		return errNotUnix
 	}
 	ctx, abort := context.WithCancelCause(parent)
@@ -157,7 +157,7 @@ func (a *attempt) applyStates(ctx context.Context, call *saltssh.Call, remote *a
 	if a.outcome.Result, err = a.finishCall(ctx, call, remote); err != nil {
 		return err
 	}
-	if res := a.outcome.Result; !a.VerifyIdempotent || len(res.Errors) > 0 || len(res.With(result.Failed)) > 0 {
+	if !a.VerifyIdempotent || !a.outcome.Result.Succeeded() {
 		return nil
 	}
 

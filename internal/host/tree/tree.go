@@ -65,17 +65,6 @@ func (t *Tree) AddBytes(at string, data []byte, mode fs.FileMode) {
 	t.parent(at).children[path.Base(at)] = &node{mode: mode, data: data, size: int64(len(data))}
 }
 
-// Has reports whether the tree holds a file or folder at that path.
-func (t *Tree) Has(at string) bool {
-	current := &t.root
-	for name := range strings.SplitSeq(at, "/") {
-		if current = current.children[name]; current == nil {
-			return false
-		}
-	}
-	return true
-}
-
 // parent returns the folder that holds at, which it creates if need be.
 func (t *Tree) parent(at string) *node {
 	if t.root.children == nil {

@@ -145,6 +145,9 @@ func newState(fields map[string]any) State {
 	return state
 }
 
+// Succeeded reports whether states ran and none failed.
+func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Failed)) == 0 }
+
 // With returns the states that have one of the statuses.
 func (r *Result) With(statuses ...Status) []State {
 	return slices.DeleteFunc(slices.Clone(r.States), func(s State) bool { return !slices.Contains(statuses, s.Status) })

@@ -14,9 +14,7 @@ find_python() {
 
 do_work() {
 	find_python
-	tail -c "+$1" "$0" | tar -xzmof - -C "$work" || fail "cannot unpack the trees in \"$work\""
-	# Shells hold this file open, so removing it would not free its space.
-	true >"$0"
+	unpack "$1"
 	# States may save grains there. It is removed again if it stays empty.
 	make_folder "$config_dir" 755 2>/dev/null
 	state_tree=$work/states copy_modules=1

@@ -9,6 +9,13 @@ load_environment() {
 	[ -z "$vault" ] || . "$vault/environment"
 }
 
+# unpack OFFSET unpacks the archive that follows this script into $work.
+unpack() {
+	tail -c "+$1" "$0" | tar -xzmof - -C "$work" || fail "cannot unpack the trees in \"$work\""
+	# Shells hold this file open, so removing it would not free its space.
+	true >"$0"
+}
+
 get_salt() {
 	# The probe looked as the login, and root may see more.
 	[ "$salt_call" ] || find_salt && return
@@ -58,9 +65,7 @@ configure() {
 }
 
 do_work() {
-	tail -c "+$1" "$0" | tar -xzmof - -C "$work" || fail "cannot unpack the trees in \"$work\""
-	# Shells hold this file open, so removing it would not free its space.
-	true >"$0"
+	unpack "$1"
 	get_salt
 	rm -rf "$inbox"
 
