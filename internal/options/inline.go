@@ -57,18 +57,21 @@ func replaceText(value any, replace func(string) string) any {
 	return value
 }
 
-// addSecrets gives the masker each text and whole number under the name of its nearest key.
-func addSecrets(masker *mask.Masker, name string, value any) {
+// addSecrets gives the masker each text and number in value. named is whether
+// one of the keys above it, at any depth, names a secret.
+func addSecrets(masker *mask.Masker, value any, named bool) {
 	switch value := value.(type) {
-	case string, int64, *big.Int:
-		masker.Add(name, fmt.Sprint(value))
+	case string:
+		masker.Add(value, named)
+	case int64, *big.Int, float64:
+		masker.Add(fmt.Sprint(value), named)
 	case []any:
 		for _, item := range value {
-			addSecrets(masker, name, item)
+			addSecrets(masker, item, named)
 		}
 	case *saltyaml.Map:
 		for key, item := range value.All() {
-			addSecrets(masker, fmt.Sprint(key), item)
+			addSecrets(masker, item, named || mask.NamesSecret(fmt.Sprint(key)))
 		}
 	}
 }

@@ -103,11 +103,11 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),
 		Masker:   &mask.Masker{},
 	}
-	addSecrets(data.Masker, "", data.Pillar)
-	data.Masker.Add("password", s.SudoPassword)
+	addSecrets(data.Masker, data.Pillar, false)
+	data.Masker.Add(s.SudoPassword, true)
 	// Only legacy JSON tells us the values of sensitive variables.
 	for _, name := range packer.PackerSensitiveVars {
-		data.Masker.Add("secret", packer.PackerUserVars[name])
+		data.Masker.Add(packer.PackerUserVars[name], true)
 	}
 	return data
 }

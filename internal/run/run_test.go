@@ -30,7 +30,7 @@ func states(statuses ...result.Status) *result.Result {
 func finish(t *testing.T, options Options, name string, outcome Outcome, fault error) (output, report string, verdict error) {
 	t.Helper()
 	options.Masker = &mask.Masker{}
-	options.Masker.Add("password", "hunter2-hunter2")
+	options.Masker.Add("hunter2-hunter2", true)
 	options.ReportFile = filepath.Join(t.TempDir(), "new", name)
 	var out console
 	r := New(&out, options)

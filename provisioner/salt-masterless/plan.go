@@ -12,6 +12,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
@@ -147,7 +148,7 @@ func (p *plan) checkEnvironment(problems *options.Problems) {
 		case match != nil && len(item) > maxVariable:
 			problems.Addf("environment_vars", "%s is longer than %d KiB, which a program cannot be given; pass it in pillar", match[1], maxVariable>>10)
 		case match != nil:
-			p.data.Masker.Add(match[1], item[len(match[0]):])
+			p.data.Masker.Add(item[len(match[0]):], mask.NamesSecret(match[1]))
 		case !problems.Unknown(item):
 			problems.Addf("environment_vars", "item %d is not NAME=value; a name has only letters, digits and _, and starts with no digit", i+1)
 		}

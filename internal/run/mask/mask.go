@@ -1,13 +1,16 @@
 // Package mask hides secret values in text that Salt or a guest produced.
+//
+// A secret rarely comes back as it was given: it is quoted, escaped or URL-encoded, often
+// several times over. So each text is searched twice, as it stands and with all of that undone.
 package mask
 
 import (
-	"fmt"
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -22,163 +25,212 @@ const (
 )
 
 // fragment is the length in bytes from which a part of a secret is hidden too,
-// since Salt wraps, shortens and escapes the long values that it repeats.
+// since Salt wraps and shortens the long values that it repeats.
 const fragment = 16
 
-var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
+var (
+	secretName = regexp.MustCompile(`pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
+	seed       = maphash.MakeSeed()
+)
 
-// Masker knows the secrets of one run. The zero value knows none.
+// NamesSecret reports whether a key or a variable of this name probably holds a secret.
+func NamesSecret(name string) bool { return secretName.MatchString(strings.ToLower(name)) }
+
+// Masker knows the secrets of one run. The zero value knows none. Once all
+// secrets are added, it is safe for concurrent use.
 type Masker struct {
-	// byLength[n] holds the texts of n bytes to hide.
-	byLength [fragment + 1]map[string]struct{}
+	secrets []secret
+
+	// The other fields are filled on first use, since Packer checks a block several times before it runs it.
+	indexed sync.Once
+	// pieces are the sorted hashes of what to hide: each short secret, and each fragment of a long one.
+	pieces []uint64
+	// sizes[a][b] has bit n-1 set if a piece of n bytes starts with the bytes a and b.
+	sizes *[256][256]uint16
 	// heads and tails are the short pieces that folding a secret at a space leaves at a line's end and start.
 	heads, tails map[string]bool
+	// quotedEnds are the first and last pieces of the secrets that start or end with a quote or a backslash.
+	quotedEnds map[string]bool
 }
 
-// Add takes a value and the name or path under which the user gave it, and
-// leaves it alone if it is too short to be a secret.
-func (m *Masker) Add(name, value string) {
-	value = strings.TrimSpace(value)
-	length := utf8.RuneCountInString(value)
-	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
-	if length < namedSecret || length < anyValue && (length < mixedValue || !mixed) && !secretName.MatchString(name) {
-		return
+type secret struct {
+	value string
+	named bool
+}
+
+// Add takes a value, and leaves it alone if it is too short to be a secret.
+// named is whether the user gave it under a name that NamesSecret accepts.
+func (m *Masker) Add(value string, named bool) {
+	if value = strings.TrimSpace(value); isSecret(value, named) {
+		m.secrets = append(m.secrets, secret{value, named})
 	}
-	for _, spelling := range spellings(value) {
-		size := min(len(spelling), fragment)
-		if m.byLength[size] == nil {
-			m.byLength[size] = map[string]struct{}{}
+}
+
+func isSecret(value string, named bool) bool {
+	switch length := utf8.RuneCountInString(value); {
+	case length >= anyValue:
+		return true
+	case named:
+		return length >= namedSecret
+	default:
+		return length >= mixedValue && strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
+	}
+}
+
+func (m *Masker) index() {
+	m.sizes = new([256][256]uint16)
+	m.heads, m.tails, m.quotedEnds = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	size := 0
+	for _, s := range m.secrets {
+		size += len(s.value)
+	}
+	m.pieces = make([]uint64, 0, 2*size)
+	for _, s := range m.secrets {
+		m.addForms(s.value, m.addPieces)
+		if !strings.ContainsAny(s.value, "\r\n") {
+			continue
 		}
-		for start := 0; start+size <= len(spelling); start++ {
-			// Indentation and ruled lines are in every log, and give nothing away.
-			if part := spelling[start : start+size]; size == len(spelling) || strings.Trim(part, " \t\r\n-=#*") != "" {
-				m.byLength[size][part] = struct{}{}
+		// Output is masked line by line, so each line is a secret by itself.
+		for line := range strings.FieldsFuncSeq(s.value, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if line = strings.TrimSpace(line); isSecret(line, s.named) {
+				m.addForms(line, m.addIfShort)
 			}
 		}
 	}
-	m.addFolds(value)
-	// Output is masked line by line.
-	if lines := strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' }); len(lines) > 1 {
-		for _, line := range lines {
-			m.Add(name, line)
+	slices.Sort(m.pieces)
+	m.pieces = slices.Compact(m.pieces)
+}
+
+// addForms calls add for the secret as it is, and without its quoting.
+func (m *Masker) addForms(secret string, add func(string)) {
+	add(secret)
+	bare := strings.TrimSpace(unquote(secret).text)
+	// What little is left of a secret that is nearly all quotes would be found in any text.
+	if len(bare) < namedSecret {
+		return
+	}
+	if bare != secret {
+		add(bare)
+	}
+	m.addEnds(secret, bare)
+}
+
+// addIfShort leaves out a longer line, whose fragments are among those of the whole value.
+func (m *Masker) addIfShort(line string) {
+	if len(line) <= fragment {
+		m.addPieces(line)
+	}
+}
+
+func (m *Masker) addPieces(secret string) {
+	size := min(len(secret), fragment)
+	for start := 0; start+size <= len(secret); start++ {
+		// Indentation and ruled lines are in every log, and give nothing away.
+		if piece := secret[start : start+size]; size == len(secret) || strings.ContainsFunc(piece, isNotRuling) {
+			m.pieces = append(m.pieces, maphash.String(seed, piece))
+			m.sizes[piece[0]][piece[1]] |= 1 << (size - 1)
 		}
 	}
 }
 
-func (m *Masker) addFolds(value string) {
-	if m.heads == nil {
-		m.heads, m.tails = map[string]bool{}, map[string]bool{}
+func isNotRuling(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
+
+func (m *Masker) addEnds(secret, bare string) {
+	for size := namedSecret; size < min(fragment, len(bare)); size++ {
+		if bare[size] == ' ' {
+			m.heads[bare[:size]] = true
+		}
+		if start := len(bare) - size; bare[start-1] == ' ' {
+			m.tails[bare[start:]] = true
+		}
 	}
-	for size := namedSecret; size < min(fragment, len(value)); size++ {
-		if value[size] == ' ' {
-			m.heads[value[:size]] = true
-		}
-		if start := len(value) - size; value[start-1] == ' ' {
-			m.tails[value[start:]] = true
-		}
+	size := min(len(bare), fragment)
+	if isQuoting(rune(secret[0])) {
+		m.quotedEnds[bare[:size]] = true
+	}
+	if isQuoting(rune(secret[len(secret)-1])) {
+		m.quotedEnds[bare[len(bare)-size:]] = true
 	}
 }
 
 // Mask returns text with one Replacement for each stretch of secrets.
 func (m *Masker) Mask(text string) string {
-	var out strings.Builder
-	copied, indented := 0, false
-	for start := range len(text) {
-		end := m.secretEnd(text, start, indented)
-		indented = text[start] == ' ' && (indented || start == 0 || text[start-1] == '\n')
-		if end <= copied {
-			continue
-		}
-		if start > copied || copied == 0 {
-			out.WriteString(text[copied:start])
-			out.WriteString(Replacement)
-		}
-		copied = end
-	}
-	if copied == 0 {
+	if len(m.secrets) == 0 {
 		return text
 	}
-	return out.String() + text[copied:]
+	m.indexed.Do(m.index)
+	hidden := make([]bool, len(text))
+	hide := func(start, end int) {
+		for i := start; i < end; i++ {
+			hidden[i] = true
+		}
+	}
+	for start := range len(text) {
+		hide(start, start+m.longestPiece(text[start:]))
+	}
+	m.findUnquoted(unquote(text), hide)
+	m.findFolded(text, hide)
+
+	var out strings.Builder
+	for i := range len(text) {
+		if !hidden[i] {
+			out.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Replacement)
+		}
+	}
+	return out.String()
 }
 
-// secretEnd returns where the longest secret that begins at start ends, or 0.
-// indented is whether only spaces come before it on its line.
-func (m *Masker) secretEnd(text string, start int, indented bool) int {
-	for end := min(start+fragment, len(text)); end > start; end-- {
-		part := text[start:end]
-		if _, known := m.byLength[len(part)][part]; known || indented && m.tails[part] || (end == len(text) || text[end] == '\n') && m.heads[part] {
-			return end
+// longestPiece returns the length of the longest piece that text starts with, or 0.
+func (m *Masker) longestPiece(text string) int {
+	if len(text) < namedSecret {
+		return 0
+	}
+	sizes := m.sizes[text[0]][text[1]]
+	for size := min(len(text), fragment); sizes != 0 && size > 0; size-- {
+		if sizes&(1<<(size-1)) == 0 {
+			continue
+		}
+		if _, known := slices.BinarySearch(m.pieces, maphash.String(seed, text[:size])); known {
+			return size
 		}
 	}
 	return 0
 }
 
-// htmlSafe is what Jinja's tojson adds to JSON.
-var htmlSafe = strings.NewReplacer("&", `\u0026`, "'", `\u0027`, "<", `\u003c`, ">", `\u003e`)
-
-// spellings returns value as it stands, and as Python, JSON, Jinja, YAML and shells quote it.
-func spellings(value string) []string {
-	all := []string{value}
-	add := func(spelling string) {
-		if !slices.Contains(all, spelling) {
-			all = append(all, spelling)
-		}
-	}
-	for _, apostrophe := range []string{`''`, `'\''`, `'"'"'`} {
-		add(strings.ReplaceAll(value, "'", apostrophe))
-	}
-	add(htmlSafe.Replace(escape(value, '"', jsonEscape)))
-	for _, quote := range `'"` {
-		for _, wide := range []func(rune) string{asIs, jsonEscape, yamlEscape, bytesEscape} {
-			once := escape(value, quote, wide)
-			add(once)
-			// salt-ssh's errors hold JSON inside JSON.
-			add(escape(once, '"', asIs))
-		}
-	}
-	return all
-}
-
-func escape(value string, quote rune, wide func(rune) string) string {
-	var out strings.Builder
-	for _, r := range value {
-		switch control := strings.IndexRune("\n\r\t", r); {
-		case r == quote, r == '\\':
-			out.WriteString(`\` + string(r))
-		case control >= 0:
-			out.WriteString(`\` + "nrt"[control:control+1])
-		case r < ' ' || r > '~':
-			out.WriteString(wide(r))
+// findUnquoted calls hide for each part of the text that is a secret once its quoting is undone.
+func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
+	for start := range len(bare.text) {
+		size := m.longestPiece(bare.text[start:])
+		switch {
+		case size == 0:
+		case m.quotedEnds[bare.text[start:start+size]]:
+			hide(bare.end(start-1), bare.start(start+size))
 		default:
-			out.WriteRune(r)
+			hide(bare.start(start), bare.end(start+size-1))
 		}
 	}
-	return out.String()
 }
 
-func asIs(r rune) string { return string(r) }
-
-func jsonEscape(r rune) string {
-	if high, low := utf16.EncodeRune(r); high != unicode.ReplacementChar {
-		return fmt.Sprintf(`\u%04x\u%04x`, high, low)
+// findFolded calls hide for the head of a secret at the end of a line, and for the tail of one
+// at the start of an indented line. YAML and pprint fold long text in that way.
+func (m *Masker) findFolded(text string, hide func(start, end int)) {
+	if len(m.heads)+len(m.tails) == 0 {
+		return
 	}
-	return fmt.Sprintf(`\u%04x`, r)
-}
-
-func yamlEscape(r rune) string {
-	switch {
-	case r <= 0xff:
-		return fmt.Sprintf(`\x%02X`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04X`, r)
+	offset := 0
+	for line := range strings.Lines(text) {
+		bare := unquote(line)
+		words := strings.TrimSuffix(bare.text, " ")
+		for size := namedSecret; size < fragment && size <= len(words); size++ {
+			if start := len(words) - size; m.heads[words[start:]] {
+				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
+			}
+			if line[0] == ' ' && size < len(words) && m.tails[words[1:1+size]] {
+				hide(offset+bare.start(1), offset+bare.end(size))
+			}
+		}
+		offset += len(line)
 	}
-	return fmt.Sprintf(`\U%08X`, r)
-}
-
-func bytesEscape(r rune) string {
-	var out strings.Builder
-	for _, b := range []byte(string(r)) {
-		fmt.Fprintf(&out, `\x%02x`, b)
-	}
-	return out.String()
 }

@@ -23,15 +23,22 @@ func TestMask(t *testing.T) {
 		{"file", "first line\nsecond line", `'first line\nsecond line'`, "'#'"},
 		{"file", "a:\n                    b: long enough", "x                    y", "x                    y"},
 		{"word", "Tr0ub4dor&3", `"Tr0ub4dor\u00263"`, `"#"`},
-		{"word", "correct horse", "a: echo correct\n    horse; false", "a: echo #\n    #; false"},
+		{"word", "correct horse", "a: echo correct\n    horse; false", "a: echo #; false"},
+		{"word", "correct horse", "a: 'echo correct '", "a: 'echo # '"},
+		{"word", "correct horse", "    'horse; false'", "    '#; false'"},
 		{"word", "correct horse", "horse is correct here", "horse is correct here"},
 		{"word", `Tr0ub"ador`, `"\"Tr0ub\\\"ador\""`, `"\"#\""`},
 		{"word", long, "... " + long[5:25] + " ...", "... # ..."},
-		{"word", `it's "a"\`, `'it\'s "a"\\' "it's \"a\"\\" 'it''s "a"\' 'it'"'"'s "a"\'`, `'#' "#" '#' '#'`},
+		{"word", `it's "a"\`, `'it\'s "a"\\' "it's \"a\"\\" 'it''s "a"\' 'it'"'"'s "a"\'`, `# # # #`},
+		{"word", "p@ss word/1", "p%40ss%20word/1 p%40ss+word%2F1 p%2540ss%2520word%252F1", "# # #"},
+		{"word", "it's<a>&secret", `it&#39;s&lt;a&gt;&amp;secret "'it'\"'\"'s<a>&secret'"`, `# "'#'"`},
+		{"word", "nancy-2024", `DOMAIN\nancy-2024`, `DOMAIN\#`},
+		{"password", "open", "no pending", "no pending"},
+		{"password", `a'"\`, `a'"\ and a`, "# and a"},
 		{"word", "pässwörd😀", `p\u00e4ssw\u00f6rd\ud83d\ude00 p\xE4ssw\xF6rd\U0001F600 p\xc3\xa4ssw\xc3\xb6rd\xf0\x9f\x98\x80`, "# # #"},
 	} {
 		var m Masker
-		m.Add(c.name, c.value)
+		m.Add(c.value, NamesSecret(c.name))
 		if got, want := m.Mask(c.text), strings.ReplaceAll(c.want, "#", Replacement); got != want {
 			t.Errorf("with %s=%q: got %q, want %q", c.name, c.value, got, want)
 		}
@@ -40,8 +47,8 @@ func TestMask(t *testing.T) {
 
 func TestOverlappingSecretsBothGo(t *testing.T) {
 	var m Masker
-	m.Add("a", "abcdefgh")
-	m.Add("b", "efghijkl")
+	m.Add("abcdefgh", false)
+	m.Add("efghijkl", false)
 	if got := m.Mask("-abcdefghijkl-"); got != "-"+Replacement+"-" {
 		t.Errorf("got %q", got)
 	}

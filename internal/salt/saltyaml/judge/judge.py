@@ -11,6 +11,7 @@ from unittest import mock
 
 import salt.config
 import salt.loader
+import salt.output
 import salt.utils.yaml
 
 
@@ -42,6 +43,12 @@ def jinja_renderer(env: str) -> Any:
 def jinja(case: dict[str, Any]) -> str:
     render = jinja_renderer(json.dumps(case["env"]))
     return str(render(case["source"], "base", "", argline="-s", tmplpath=os.path.abspath("map")).read())
+
+
+def outputter(case: dict[str, Any]) -> str:
+    """Returns what one of Salt's outputters shows for a command that printed some text."""
+    opts = dict(salt.config.DEFAULT_MINION_OPTS, cachedir=os.getcwd(), extension_modules=os.getcwd(), color=False)
+    return str(salt.output.out_format({"local": {"stdout": case["text"]}}, case["name"], opts))
 
 
 def cloud(folder: str) -> str:
