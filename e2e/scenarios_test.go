@@ -42,15 +42,34 @@ func TestScenarios(t *testing.T) {
 }
 
 func runVersions(t *testing.T, file string) {
-	versions := header(t, file, "salt")
-	if versions == nil {
+	if header(t, file, "salt") == nil {
 		runScenario(t, file, testenv.NewestSalt)
+		return
 	}
-	for _, version := range versions {
+	for _, version := range saltVersions(t, file) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			runScenario(t, file, version)
 		})
+	}
+}
+
+// saltVersions returns the Salts that a file's line "# salt: VERSION..." asks for, or else the newest.
+func saltVersions(t *testing.T, file string) []string {
+	if versions := header(t, file, "salt"); versions != nil && !testenv.TriesLatestSalt {
+		return versions
+	}
+	return []string{testenv.NewestSalt}
+}
+
+// packerEnvironment returns the variables with which Packer finds the plugin, the tools and this Salt.
+func packerEnvironment(t *testing.T, saltVersion string) []string {
+	return []string{
+		"PATH=" + strings.Join([]string{testenv.Cache("bin"), filepath.Join(testenv.Salt(t, saltVersion), "bin"), os.Getenv("PATH")}, ":"),
+		"PACKER_PLUGIN_PATH=" + pluginFolder(t),
+		"PACKER_NO_COLOR=1",
+		"CHECKPOINT_DISABLE=1",
+		"LANG=C.UTF-8",
 	}
 }
 
@@ -70,16 +89,8 @@ func header(t *testing.T, file, key string) []string {
 func runScenario(t *testing.T, file, saltVersion string) {
 	testenv.Tool(t, "packer")
 	testenv.Fetched(t, "guest", "usr", "sbin", "sshd")
-	salt := testenv.Salt(t, saltVersion)
-	vars := []string{
-		"PATH=" + strings.Join([]string{testenv.Cache("bin"), filepath.Join(salt, "bin"), os.Getenv("PATH")}, ":"),
-		"REPO=" + testenv.Root(),
-		"SALT_VERSION=" + saltVersion,
-		"PACKER_PLUGIN_PATH=" + pluginFolder(t),
-		"PACKER_NO_COLOR=1",
-		"CHECKPOINT_DISABLE=1",
-		"LANG=C.UTF-8",
-	}
+	vars := append(packerEnvironment(t, saltVersion),
+		"REPO="+testenv.Root(), "SALT_VERSION="+saltVersion, "SALT_SERIES="+testenv.Series(t, saltVersion))
 	for _, need := range header(t, file, "needs") {
 		switch need {
 		case "ansible":

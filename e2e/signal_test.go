@@ -27,9 +27,11 @@ func cmdSignal(ts *testscript.TestScript, neg bool, args []string) {
 
 func killBackground(ts *testscript.TestScript) {
 	for _, cmd := range ts.BackgroundCmds() {
-		_ = signalJob(cmd.Process, syscall.SIGKILL)
+		_ = killJob(cmd.Process)
 	}
 }
+
+func killJob(job *os.Process) error { return signalJob(job, syscall.SIGKILL) }
 
 func signalJob(job *os.Process, signal syscall.Signal) error {
 	// Once the job has ended, its id may be somebody else's.

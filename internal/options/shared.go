@@ -121,5 +121,6 @@ func (s *Shared) RunOptions(provisioner string, packer common.PackerConfig, data
 		ReportFile:       s.ReportFile,
 		Forgive:          s.NoExitOnFailure,
 		VerifyIdempotent: s.VerifyIdempotent,
+		LogIsShown:       data.LogLevel != "",
 	}
 }

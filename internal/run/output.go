@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -20,7 +23,14 @@ const (
 	titleWidth    = 100
 )
 
-var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var (
+	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	// clipMark stands where the guest has left out the middle of a long text.
+	clipMark = regexp.MustCompile(` \[(\d+) characters left out\] `)
+)
+
+// clipMargin is how many bytes on each side of a clipMark may be what is left of a secret, however it was escaped.
+const clipMargin = 256
 
 // Say shows ordinary text.
 func (r *Run) Say(text string) { r.console.Say(r.Clean(text)) }
@@ -31,7 +41,7 @@ func (r *Run) Warn(text string) { r.console.Error(r.Clean(text)) }
 // Clean masks text and keeps it from steering a terminal. It masks again at the
 // end, since removing a colour code can join the halves of a secret.
 func (r *Run) Clean(text string) string {
-	masked := r.options.Masker.Mask(text)
+	masked := dropClipMargins(r.options.Masker.Mask(text))
 	plain := strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) && c != '\n' && c != '\t' {
 			return -1
@@ -44,6 +54,24 @@ func (r *Run) Clean(text string) string {
 	return r.options.Masker.Mask(plain)
 }
 
+// dropClipMargins widens each gap that the guest has made, since it may have cut a secret in two.
+func dropClipMargins(text string) string {
+	var out strings.Builder
+	copied := 0
+	for _, mark := range clipMark.FindAllStringSubmatchIndex(text, -1) {
+		if mark[0] < copied {
+			continue
+		}
+		start, end := max(copied, mark[0]-clipMargin), min(len(text), mark[1]+clipMargin)
+		leftOut, _ := strconv.Atoi(text[mark[2]:mark[3]])
+		leftOut += utf8.RuneCountInString(text[start:mark[0]] + text[mark[1]:end])
+		// Without its spaces, the mark is not widened again when the text is cleaned a second time.
+		fmt.Fprintf(&out, "%s\n[%d characters left out]\n", text[copied:start], leftOut)
+		copied = end
+	}
+	return strings.ToValidUTF8(out.String()+text[copied:], "\ufffd")
+}
+
 type stateKey struct {
 	order int
 	name  string
@@ -52,11 +80,16 @@ type stateKey struct {
 // Applying says that Salt has started on the named states, or else on the highstate.
 func (r *Run) Applying(states, saltVersion string) {
 	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
+	release, _, _ := strings.Cut(saltVersion, ".")
+	if series, _ := strconv.Atoi(release); series > python.NewestTested {
+		r.Warn(fmt.Sprintf("Warning: this release of the plugin was tested with Salt up to %d, not with %d. Check the image, and look for a newer plugin.", python.NewestTested, series))
+	}
 }
 
 // Live takes the JSON result of a state that has just ended. It is best effort: the summary has every state.
 func (r *Run) Live(text string) {
 	if state, err := result.ParseState([]byte(text)); err == nil {
+		r.releaseLog(state.Comment+"\n"+state.Output, state.RanCommand)
 		r.show(state)
 	}
 }
@@ -129,13 +162,29 @@ func (r *Run) detail(heading string, state result.State) {
 func (r *Run) block(text string) string {
 	lines := strings.Split(strings.TrimSpace(r.Clean(text)), "\n")
 	if extra := len(lines) - detailLines; extra > 1 {
-		lines = slices.Replace(lines, detailLines/3, detailLines/3+extra, fmt.Sprintf("[%d lines left out]", extra))
+		lines = slices.Replace(lines, detailLines/3, detailLines/3+extra, leftOut(lines[detailLines/3:detailLines/3+extra]))
 	}
 	var out strings.Builder
 	for _, line := range lines {
 		out.WriteString("\n    " + shorten(line, detailWidth))
 	}
 	return out.String()
+}
+
+// leftOut returns the line that stands for others, among which the guest may have left out more.
+func leftOut(lines []string) string {
+	characters, clipped := 0, false
+	for _, line := range lines {
+		size := utf8.RuneCountInString(line) + 1
+		if _, err := fmt.Sscanf(line, "[%d characters left out]", &size); err == nil {
+			clipped = true
+		}
+		characters += size
+	}
+	if clipped {
+		return fmt.Sprintf("[%d characters left out]", characters)
+	}
+	return fmt.Sprintf("[%d lines left out]", len(lines))
 }
 
 func (r *Run) list(states []result.State) string {

@@ -17,6 +17,7 @@ func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, pr
 		SaltVersion:   outcome.SaltVersion,
 		TreeDigest:    outcome.TreeDigest,
 		Phases:        r.phases,
+		Log:           r.log.entries,
 		NotIdempotent: r.reportStates(restless),
 	}
 	for _, problem := range problems {

@@ -29,6 +29,8 @@ type Options struct {
 	// Forgive is no_exit_on_failure.
 	Forgive          bool
 	VerifyIdempotent bool
+	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.
+	LogIsShown bool
 }
 
 // Outcome is what a provisioner learned, as far as it got.
@@ -50,6 +52,7 @@ type Run struct {
 	phases       []report.Phase
 	phaseStarted time.Time
 	shown        map[stateKey]bool
+	log          saltLog
 }
 
 // New starts the clock.
@@ -82,6 +85,7 @@ func (r *Run) Finish(outcome Outcome, fault error) error {
 	r.endPhase()
 	r.mu.Unlock()
 
+	r.endLog(outcome.Result)
 	var reported error
 	if outcome.Result != nil {
 		r.summarize(outcome.Result)

@@ -8,14 +8,47 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
-// SaltVersions are the release lines of Salt that the tests run, oldest first.
-var SaltVersions = []string{"3006", "3007", "3008"}
+// latest names the newest release of Salt that there is, which `scripts/fetch salt-latest` installs.
+const latest = "latest"
 
-// NewestSalt is the release line to use where the version does not matter.
-var NewestSalt = SaltVersions[len(SaltVersions)-1]
+var (
+	// SaltVersions are the release lines of Salt that the tests run, oldest first.
+	SaltVersions = []string{"3006", "3007", "3008"}
+	// TriesLatestSalt is whether the scenarios run the newest release in place of those, as `make test-latest-salt` has it.
+	TriesLatestSalt = os.Getenv("TEST_SALT") == latest
+	// NewestSalt is the Salt to use where the version does not matter.
+	NewestSalt = newestSalt()
+)
+
+func newestSalt() string {
+	if TriesLatestSalt {
+		return latest
+	}
+	return Like(latest)
+}
+
+// Like returns the one of SaltVersions whose behaviour the tests expect of a Salt.
+func Like(version string) string {
+	if version == latest {
+		return SaltVersions[len(SaltVersions)-1]
+	}
+	return version
+}
+
+// Series returns the series, such as 3008, of the Salt that is installed under a name.
+func Series(t testing.TB, version string) string {
+	t.Helper()
+	found, _ := filepath.Glob(filepath.Join(Salt(t, version), "lib", "*", "site-packages", "salt-*.dist-info"))
+	if len(found) != 1 {
+		t.Fatalf("Salt %s has the packages %q; run `make clean tools`", version, found)
+	}
+	series, _, _ := strings.Cut(strings.TrimPrefix(filepath.Base(found[0]), "salt-"), ".")
+	return series
+}
 
 // Root returns the top folder of the checkout.
 func Root() string {

@@ -156,6 +156,7 @@ func (a *attempt) job(system job.System, target job.Guest, secrets job.Secrets) 
 		Secrets:    secrets,
 		StateTree:  target.Path(cmp.Or(a.RemoteStateTree, system.StateTree)),
 		PillarTree: target.Path(cmp.Or(a.RemotePillarRoots, system.PillarTree)),
+		PlaceFirst: a.call.NeedsTrees,
 		Clean:      a.Clean,
 		Arguments:  a.arguments(),
 	}
@@ -166,18 +167,26 @@ func (a *attempt) job(system job.System, target job.Guest, secrets job.Secrets) 
 		ID:               a.MinionID,
 		Grains:           a.grains,
 		Options:          a.minionOptions,
+		Clean:            a.Clean,
 		States:           a.States,
+		Highstate:        len(a.States) == 0 && a.CustomState == "",
 		Call:             a.call,
 		VerifyIdempotent: a.VerifyIdempotent,
-		RunID:            a.needs.ID,
+		ConsoleLog:       a.showsSaltsOutput(),
 		Token:            a.needs.Token,
 		Channel:          facts.Channel,
+	}
+	if a.HasStates() {
+		settings.StateTree = work.StateTree
+	}
+	if a.LocalPillarRoots != "" {
+		settings.PillarTree = work.PillarTree
 	}
 	if secrets.Pillar != nil {
 		settings.PillarFile = facts.PillarFile
 	}
-	// A block that says nothing of a tree leaves its roots to the guest's configuration,
-	// unless Salt's default roots are not where an earlier block put its trees.
+	// Without a tree in this block, keep the guest's own roots. Outside Linux, Salt's defaults
+	// are not the folders that we upload to, so set ours: an earlier block may have filled them.
 	if _, hasConfig := a.configFiles["minion"]; !hasConfig {
 		ownDefaults := facts.OS != "linux"
 		if a.HasStates() || a.RemoteStateTree != "" || ownDefaults {
@@ -187,6 +196,6 @@ func (a *attempt) job(system job.System, target job.Guest, secrets job.Secrets) 
 			settings.PillarRoot = work.PillarTree
 		}
 	}
-	work.Files, work.CopyModules = settings.Files(), settings.KnowsRoots()
+	work.Files = settings.Files()
 	return work
 }

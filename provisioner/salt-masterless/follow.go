@@ -50,7 +50,7 @@ func (f *follower) fault() error {
 }
 
 func (f *follower) line(text string) {
-	if f.data.LogLevel != "" || f.call.WantsLog || f.call.WantsOutput {
+	if f.showsSaltsOutput() {
 		f.run.Say(text)
 	} else {
 		f.tail.Add(f.run.Clean(text))
@@ -69,6 +69,8 @@ func (f *follower) message(kind, text string) {
 		f.run.Applying(cmp.Or(strings.Join(f.States, ", "), oneCommand(f.CustomState)), text)
 	case wire.State:
 		f.run.Live(text)
+	case wire.Log:
+		f.run.Log(text)
 	case wire.Result:
 		f.outcome.Result, err = result.Parse([]byte(text))
 	case wire.Second:

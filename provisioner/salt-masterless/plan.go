@@ -170,5 +170,14 @@ func (p *plan) arguments() string {
 	if state := oneCommand(p.CustomState); state != "" {
 		function = "state.sls " + state
 	}
-	return strings.TrimSpace("--retcode-passthrough -l " + cmp.Or(p.data.LogLevel, "warning") + " " + function + " " + oneCommand(p.SaltCallArgs))
+	flags := "--retcode-passthrough "
+	if p.showsSaltsOutput() {
+		flags += "-l " + cmp.Or(p.data.LogLevel, "warning") + " "
+	}
+	return strings.TrimSpace(flags + function + " " + oneCommand(p.SaltCallArgs))
+}
+
+// showsSaltsOutput reports whether the user has asked for Salt's own log or output, which then is shown as it comes.
+func (p *plan) showsSaltsOutput() bool {
+	return p.data.LogLevel != "" || p.call.WantsLog || p.call.WantsOutput
 }

@@ -39,11 +39,13 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 	if err != nil {
 		return err
 	}
+	runOptions := plan.RunOptions("salt-masterless", plan.PackerConfig, plan.data)
+	runOptions.LogIsShown = plan.showsSaltsOutput()
 	a := attempt{
 		plan:   plan,
 		ui:     ui,
 		conn:   guest.New(comm, generatedData),
-		run:    run.New(ui, plan.RunOptions("salt-masterless", plan.PackerConfig, plan.data)),
+		run:    run.New(ui, runOptions),
 		grains: options.Grains(plan.data.Grains, plan.PackerConfig, generatedData),
 		needs:  job.NewNeeds(),
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/sshproxy"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
@@ -51,7 +52,7 @@ func (a *attempt) apply(parent context.Context) (fault error) {
 	}
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
-	a.abort, a.progress = abort, newProgress(a.run, a.plan)
+	a.abort, a.progress = abort, &progress{run: a.run, plan: a.plan, token: a.needs.Token, abort: abort}
 
 	var err error
 	if a.workspace, err = saltssh.NewWorkspace(); err != nil {
@@ -100,6 +101,8 @@ func (a *attempt) prepareHost(ctx context.Context) (err error) {
 		Pillarenv:     a.Pillarenv,
 		Pillar:        a.data.Pillar,
 		MasterOptions: a.masterOptions,
+		Token:         a.needs.Token,
+		ConsoleLog:    a.data.LogLevel != "",
 	})
 }
 
@@ -133,13 +136,19 @@ func (a *attempt) startAgent(ctx context.Context, remote *agent.Agent, packed *t
 	setup := agent.Setup{
 		Needs:        a.needs,
 		SudoPassword: a.SudoPassword,
-		MinionID:     a.MinionID,
-		Grains:       a.grains,
-		Saltenv:      a.Saltenv,
-		Pillarenv:    a.Pillarenv,
-		Environments: a.environments("saltenv", a.Saltenv),
-		LogLevel:     a.data.LogLevel,
-		HostCache:    a.workspace.CacheDir(),
+		Minion: minion.Settings{
+			ID:        a.MinionID,
+			Grains:    a.grains,
+			Options:   saltssh.MinionOptions(a.masterOptions),
+			Saltenv:   a.Saltenv,
+			Pillarenv: a.Pillarenv,
+			Highstate: len(a.States) == 0,
+			SaltSSH: &minion.SaltSSH{
+				Environments: a.environments("saltenv", a.Saltenv),
+				LogLevel:     a.data.LogLevel,
+				HostCache:    a.workspace.CacheDir(),
+			},
+		},
 	}
 	var err error
 	if setup.Archive, a.outcome.TreeDigest, err = packed.Wait(); err != nil {
@@ -179,7 +188,6 @@ func (a *attempt) finishCall(ctx context.Context, call *saltssh.Call, remote *ag
 	}
 	defer proxy.Close()
 	if err := call.Release(saltssh.Target{
-		ID:            remote.MinionID,
 		Host:          sshproxy.Host,
 		Port:          proxy.Port,
 		Key:           proxy.ClientKey,

@@ -1,6 +1,8 @@
 package saltssh
 
 import (
+	"context"
+	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -18,14 +20,15 @@ var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{76,}`)
 type progress struct {
 	run  *run.Run
 	plan *plan
+	// token marks the messages of our Python in salt-ssh.
+	token string
+	abort context.CancelCauseFunc
 	// verifying hides the second run's phases and states.
 	verifying atomic.Bool
 
 	mu   sync.Mutex
 	tail wire.Tail
 }
-
-func newProgress(r *run.Run, p *plan) *progress { return &progress{run: r, plan: p} }
 
 func (p *progress) phase(name, text string) {
 	if !p.verifying.Load() {
@@ -45,9 +48,14 @@ func (p *progress) onDisk() {
 	}
 }
 
-// message takes what the executor in the guest reports.
+// message takes what our Python reports, from the host or the guest.
 func (p *progress) message(kind, text string) {
 	switch {
+	case kind == wire.Fail:
+		// salt-ssh would make a render error of it, which no_exit_on_failure forgives.
+		p.abort(errors.New(text))
+	case kind == wire.Log:
+		p.run.Log(text)
 	case p.verifying.Load():
 	case kind == wire.Version:
 		p.run.Phase("states")
@@ -59,8 +67,7 @@ func (p *progress) message(kind, text string) {
 
 // hostLog returns a writer for one salt-ssh's output.
 func (p *progress) hostLog() io.Writer {
-	// salt-ssh sends no messages, so with a new token this only splits lines.
-	return wire.NewDecoder(wire.NewToken(), func(string, string) {}, p.line)
+	return wire.NewDecoder(p.token, p.message, p.line)
 }
 
 // line takes other output, from the host or the guest.

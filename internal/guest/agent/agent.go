@@ -27,7 +27,7 @@ const (
 
 // Listener is told what the guest says beside its replies.
 type Listener struct {
-	// Message gets package wire's Version and State, and Line all other output.
+	// Message gets package wire's Version, State and Log, and a Fail from Salt, and Line all other output.
 	Message func(kind, text string)
 	Line    func(text string)
 	// OnDisk is called when the pillar is about to be staged outside memory.
@@ -38,9 +38,6 @@ type Listener struct {
 
 // Agent is running in the guest.
 type Agent struct {
-	// MinionID is the id from Setup, or else the guest's own.
-	MinionID string
-
 	stage    *unix.Stage
 	listener Listener
 	// work is the agent's folder, and room the free bytes in the vault.
@@ -80,13 +77,13 @@ func (a *Agent) Start(ctx context.Context, setup Setup) error {
 	a.following.Go(func() { a.follow(target, setup.Needs.Token) })
 
 	var hello struct {
-		ID, Work string
-		Room     int64
+		Work string
+		Room int64
 	}
 	if err := a.await(ctx, a.ready, &hello); err != nil {
 		return err
 	}
-	a.MinionID, a.work, a.room, a.busy = hello.ID, hello.Work, hello.Room, false
+	a.work, a.room, a.busy = hello.Work, hello.Room, false
 	return nil
 }
 
@@ -128,14 +125,15 @@ func (a *Agent) await(ctx context.Context, messages <-chan string, into any) err
 
 func (a *Agent) follow(target job.Guest, token string) {
 	var failure error
-	cleaning := false
+	ready, cleaning := false, false
 	message := func(kind, text string) {
 		switch kind {
 		case readyMessage:
+			ready = true
 			a.ready <- text
 		case replyMessage:
 			a.replies <- text
-		case wire.Version, wire.State:
+		case wire.Version, wire.State, wire.Log:
 			a.listener.Message(kind, text)
 		case wire.Phase:
 			cleaning = text == "cleanup"
@@ -144,6 +142,9 @@ func (a *Agent) follow(target job.Guest, token string) {
 				a.cleanupFailure = errors.New(text)
 			} else {
 				failure = cmp.Or(failure, errors.New(text))
+			}
+			if ready && !cleaning {
+				a.listener.Message(kind, text)
 			}
 		case wire.End:
 			a.cleaned.Store(true)

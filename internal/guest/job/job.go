@@ -108,9 +108,9 @@ type Job struct {
 
 	// StateTree and PillarTree are where the archive's folders go.
 	StateTree, PillarTree string
-	// CopyModules asks for StateTree's _grains, _modules and the like to be copied to the private extmods folder.
-	CopyModules bool
-	Clean       bool
+	// PlaceFirst asks for a salt-call that only places the trees, before the shell reads Arguments.
+	PlaceFirst bool
+	Clean      bool
 
 	// Installer is nil where Salt is present or must not be installed.
 	Installer *Installer

@@ -12,6 +12,8 @@ type Arguments struct {
 	Words []string
 	// Redirected is whether the text also redirects, pipes or goes on to another command.
 	Redirected bool
+	// Expands is whether the shell runs a command or lists a folder to make the words.
+	Expands bool
 }
 
 // ParseArguments fails on text that a shell could not parse.
@@ -21,6 +23,15 @@ func ParseArguments(text string) (Arguments, error) {
 		return Arguments{}, err
 	}
 	arguments := Arguments{Redirected: len(file.Stmts) > 1}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			arguments.Expands = true
+		case *syntax.Lit:
+			arguments.Expands = arguments.Expands || strings.ContainsAny(node.Value, "*?")
+		}
+		return true
+	})
 	statement := file.Stmts[0]
 	for {
 		joined, ok := statement.Cmd.(*syntax.BinaryCmd)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,7 +97,7 @@ func (m *masterless) script(j job.Job) string {
 		"config_dir":     m.Facts().ConfigDir,
 		"state_tree":     j.StateTree,
 		"pillar_tree":    j.PillarTree,
-		"copy_modules":   shell.Flag(j.CopyModules),
+		"place_first":    shell.Flag(j.PlaceFirst),
 		"clean":          shell.Flag(j.Clean),
 		"arguments":      j.Arguments,
 		"install_method": "",
@@ -106,13 +107,17 @@ func (m *masterless) script(j job.Job) string {
 		variables["installer"] = m.Inbox + "/installer"
 		variables["bootstrap_args"] = j.Installer.Args
 		variables["keep_service"] = shell.Flag(j.Installer.KeepService)
+		variables["seed_folder"] = j.Installer.SeedFolder
 	}
 	var files strings.Builder
+	folders := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(j.Files)) {
+		folders[`"$work"/`+shell.Quote(path.Dir(name))] = true
 		fmt.Fprintf(&files, "printf %%s %s >\"$work\"/%s || return\n", shell.Quote(string(j.Files[name])), shell.Quote(name))
 	}
-	return "write_files() {\n" + files.String() + "}\n" +
-		Script(variables, "messages", "processes", "places", "salt", "install", "place", "work") + m.work + Script(nil, "main")
+	mkdir := "(umask 077 && mkdir -p " + strings.Join(slices.Sorted(maps.Keys(folders)), " ") + ") || return\n"
+	return "write_files() {\n" + mkdir + files.String() + "}\n" +
+		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "work") + m.work + Script(nil, "main")
 }
 
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -102,8 +103,7 @@ func (s *stage) script(j job.Job) string {
 		"treeBytes":        j.Archive.Size(),
 		"stateTree":        j.StateTree,
 		"pillarTree":       j.PillarTree,
-		"copyModules":      j.CopyModules,
-		"clean":            j.Clean,
+		"placeFirst":       j.PlaceFirst,
 		"arguments":        j.Arguments,
 		"installMethod":    "",
 		"janitorArguments": encoded(script(variables{"id": s.needs.ID, "janitor": true}, "messages", "sweep")),
@@ -114,24 +114,13 @@ func (s *stage) script(j job.Job) string {
 		given["keepService"] = j.Installer.KeepService
 	}
 	return script(given, "native/machine", "native/access", "native/system",
-		"watch", "files", "programs", "salt", "install", "place", "config", "work", "main")
+		"watch", "files", "programs", "salt", "install", "trees", "work", "main")
 }
 
-// paths returns conf/paths.conf, to which the guest adds minion_id_caching.
+// paths returns conf/paths.conf; see minion.Settings.Files.
 func (s *stage) paths() []byte {
 	settings := saltyaml.NewMap()
-	for _, setting := range [][2]string{
-		{"root_dir", s.saltRoot()},
-		{"cachedir", s.work + "/cache"},
-		{"extension_modules", s.work + "/extmods"},
-		{"log_file", s.work + "/log"},
-	} {
-		// Salt compares these as text with paths that Python has normalised.
-		if start, _ := splitVolume(setting[1]); start != "" {
-			setting[1] = strings.ReplaceAll(setting[1], "/", `\`)
-		}
-		settings.Set(setting[0], setting[1])
-	}
+	settings.Set("extension_modules", s.work+"/"+python.Plugins)
 	return saltyaml.Encode(settings)
 }
 

@@ -97,7 +97,7 @@ func (s *stage) Facts() job.Facts {
 		Platform:   installer.Platform{OS: "windows", Arch: s.found["arch"]},
 		SaltCall:   s.absolute(s.found["salt"]),
 		ConfigDir:  s.saltRoot() + "/conf",
-		PillarFile: s.work + "/pillar",
+		PillarFile: s.work + "/inline-pillar",
 		// cmd.exe passes on only the standard streams, and users redirect stdout.
 		Channel: 2,
 	}

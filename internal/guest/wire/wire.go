@@ -2,7 +2,8 @@
 //
 // A message is "@@TOKEN KIND TEXT\n", written in one piece of at most 512 bytes
 // so that no other writer can split it. A longer text is sent in parts, all but
-// the last with a + after KIND. The token is random for each run, so nothing
+// the last with a + after KIND. Where several processes may do that at once,
+// each writes KIND:PID. The token is random for each run, so nothing
 // that a state prints can pass for a message. A message may land in the middle
 // of somebody else's line, which is put together again.
 package wire
@@ -29,6 +30,8 @@ const (
 	Version = "version"
 	// State is one state's result, as JSON.
 	State = "state"
+	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
+	Log = "log"
 	// Result is what the state function returned, as JSON.
 	Result = "result"
 	// Second is the result of verify_idempotent's run.
@@ -116,5 +119,6 @@ func (d *Decoder) endLine(searched int) {
 		return
 	}
 	delete(d.parts, kind)
+	kind, _, _ = strings.Cut(kind, ":")
 	d.message(kind, string(whole))
 }

@@ -16,20 +16,28 @@ const SchemaVersion = 1
 
 // Report describes one run of a provisioner. docs/reports.md explains the fields.
 type Report struct {
-	SchemaVersion int       `json:"schema_version"`
-	Provisioner   string    `json:"provisioner"`
-	BuildName     string    `json:"build_name"`
-	StartedAt     time.Time `json:"started_at"`
-	Milliseconds  float64   `json:"duration_ms"`
-	Success       bool      `json:"success"`
-	Forgiven      bool      `json:"forgiven"`
-	Errors        []string  `json:"errors"`
-	SaltVersion   string    `json:"salt_version"`
-	TreeDigest    string    `json:"tree_digest"`
-	Counts        Counts    `json:"counts"`
-	Phases        []Phase   `json:"phases"`
-	States        []State   `json:"states"`
-	NotIdempotent []State   `json:"not_idempotent"`
+	SchemaVersion int        `json:"schema_version"`
+	Provisioner   string     `json:"provisioner"`
+	BuildName     string     `json:"build_name"`
+	StartedAt     time.Time  `json:"started_at"`
+	Milliseconds  float64    `json:"duration_ms"`
+	Success       bool       `json:"success"`
+	Forgiven      bool       `json:"forgiven"`
+	Errors        []string   `json:"errors"`
+	SaltVersion   string     `json:"salt_version"`
+	TreeDigest    string     `json:"tree_digest"`
+	Counts        Counts     `json:"counts"`
+	Phases        []Phase    `json:"phases"`
+	States        []State    `json:"states"`
+	NotIdempotent []State    `json:"not_idempotent"`
+	Log           []LogEntry `json:"log"`
+}
+
+// LogEntry is one of Salt's warnings or errors.
+type LogEntry struct {
+	// Level is warning, error or critical.
+	Level   string `json:"level"`
+	Message string `json:"message"`
 }
 
 // Counts are numbers of states. The last four add up to Total.
@@ -87,6 +95,7 @@ func (r Report) json(file *os.File) error {
 	r.Phases = append([]Phase{}, r.Phases...)
 	r.States = append([]State{}, r.States...)
 	r.NotIdempotent = append([]State{}, r.NotIdempotent...)
+	r.Log = append([]LogEntry{}, r.Log...)
 	encoder := json.NewEncoder(file)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

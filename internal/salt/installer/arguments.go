@@ -14,8 +14,8 @@ import (
 const (
 	// valueFlags are the flags of bootstrap-salt.sh that take a value.
 	valueFlags = "cgxksAipHVJjRT"
-	// minionFlags set up a minion: its master, its id, its keys, and the quick start.
-	minionFlags = "AikQ"
+	// minionFlags set up a minion: its master, its id, and the quick start.
+	minionFlags = "AiQ"
 )
 
 var (
@@ -31,6 +31,8 @@ type shellCall struct {
 	// unknown is set when a word's meaning depends on the guest's shell.
 	unknown bool
 	minion  bool
+	// seedFolder is the shell text of the value of -c.
+	seedFolder string
 	// end is the offset after the last word; a comment, redirection or second command may follow.
 	end int
 }
@@ -71,6 +73,10 @@ func parseShellCall(text string) (shellCall, error) {
 					value, _ = literal(words[i])
 				}
 			}
+			if strings.HasSuffix(flags, "c") {
+				call.seedFolder = (command + text)[words[i].Pos().Offset():words[i].End().Offset()]
+				call.seedFolder = strings.TrimPrefix(call.seedFolder, "-"+flags)
+			}
 			call.minion = call.minion || strings.ContainsAny(flags, minionFlags) ||
 				strings.HasSuffix(flags, "j") && masterSetting.MatchString(value)
 		}
@@ -97,11 +103,10 @@ func literal(word *syntax.Word) (text string, known bool) {
 	return strings.Join(fields, " "), known
 }
 
-// shellArguments returns the arguments of bootstrap-salt.sh, and whether they ask for a minion.
-func shellArguments(text, version string) (args string, minion bool, err error) {
-	call, err := parseShellCall(text)
-	if err != nil {
-		return "", false, fmt.Errorf("bootstrap_args: %w", err)
+// shellArguments returns the arguments of bootstrap-salt.sh, and what the user's part of them says.
+func shellArguments(text, version string) (args string, call shellCall, err error) {
+	if call, err = parseShellCall(text); err != nil {
+		return "", call, fmt.Errorf("bootstrap_args: %w", err)
 	}
 	var added string
 	switch {
@@ -123,7 +128,7 @@ func shellArguments(text, version string) (args string, minion bool, err error) 
 		// -X: start no daemon. -d: do not fail where no init system runs.
 		args = strings.TrimSpace("-X -d " + args)
 	}
-	return args, call.minion, nil
+	return args, call, nil
 }
 
 // powerShellParameters returns the values that text gives to the parameters of
@@ -154,7 +159,7 @@ func powerShellParameters(text string) map[string]string {
 	return values
 }
 
-// powerShellArguments is shellArguments for bootstrap-salt.ps1.
+// powerShellArguments returns the arguments of bootstrap-salt.ps1, and whether they ask for a minion.
 func powerShellArguments(text, version string) (args string, minion bool) {
 	given := powerShellParameters(text)
 	run, decided := given["runservice"]

@@ -86,10 +86,22 @@ func TestShellArguments(t *testing.T) {
 		{`-j "{\"master\": \"m\"}"`, "", `-j "{\"master\": \"m\"}"`, true},
 		{"-PA salt.example.com", "3007", "-PA salt.example.com stable 3007", true},
 		{`-i"$(hostname)"`, "3007", `-i"$(hostname)" stable 3007`, true},
-		{"'-k' /tmp/keys", "", "'-k' /tmp/keys", true},
+		{"'-i' web", "", "'-i' web", true},
+		{"-M -k /tmp/keys", "", "-X -d -M -k /tmp/keys", false},
 	} {
-		if got, minion, err := shellArguments(test.text, test.version); got != test.want || minion != test.minion || err != nil {
-			t.Errorf("%+v: got %q, %v, %v", test, got, minion, err)
+		if got, call, err := shellArguments(test.text, test.version); got != test.want || call.minion != test.minion || err != nil {
+			t.Errorf("%+v: got %q, %+v, %v", test, got, call, err)
+		}
+	}
+}
+
+func TestSeedFolder(t *testing.T) {
+	for text, want := range map[string]string{
+		"-c /tmp/seed stable": "/tmp/seed", "-Pc/tmp/seed": "/tmp/seed", `-F -c "$HOME/a b"`: `"$HOME/a b"`, `-c"$DIR"`: `"$DIR"`,
+		"-k /tmp/keys": "", "-p -c": "", "-c": "",
+	} {
+		if _, call, err := shellArguments(text, ""); call.seedFolder != want || err != nil {
+			t.Errorf("%s: got %q, %v, want %q", text, call.seedFolder, err, want)
 		}
 	}
 }

@@ -19,6 +19,11 @@ type Call struct {
 	WantsLog bool
 	// SetsRoots is whether they name a file root.
 	SetsRoots bool
+	// SetsLogFile is whether they name a file for Salt's log.
+	SetsLogFile bool
+	// NeedsTrees is whether the shell itself may use the trees before or after salt-call, as in
+	// pillar="$(cat /srv/pillar/x.json)". Otherwise salt-call places and removes them, which is quicker.
+	NeedsTrees bool
 }
 
 // refusedFlags would replace our configuration or executor, or keep states from running.
@@ -38,6 +43,7 @@ var refusedFlags = []struct{ short, long, remedy string }{
 func (c *Call) Add(arguments shell.Arguments) []error {
 	var refused []error
 	c.WantsOutput = c.WantsOutput || arguments.Redirected
+	c.NeedsTrees = c.NeedsTrees || arguments.Redirected || arguments.Expands
 	for _, word := range arguments.Words {
 		name, value, _ := strings.Cut(word, "=")
 		// salt-call takes any unambiguous start of a long flag, and a short flag's value without a space.
@@ -57,6 +63,8 @@ func (c *Call) Add(arguments shell.Arguments) []error {
 			c.Pillarenv = cmp.Or(value, c.Pillarenv)
 		case is("-l", "--log-level"):
 			c.WantsLog = true
+		case name == "--log-file":
+			c.SetsLogFile = true
 		case is("", "--file-root"):
 			c.SetsRoots = true
 		case slices.ContainsFunc([]string{"--out", "--state-", "--state_", "--force-colo", "--metadata"}, func(start string) bool { return strings.HasPrefix(name, start) }):

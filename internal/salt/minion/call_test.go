@@ -15,6 +15,8 @@ func TestCall(t *testing.T) {
 		"--state_verbose False":    {WantsOutput: true},
 		"-ldebug":                  {WantsLog: true},
 		"--log-level info":         {WantsLog: true},
+		"--log-file=/a":            {SetsLogFile: true},
+		"--log-file-level info":    {},
 		"--file-root /a":           {SetsRoots: true},
 	} {
 		var got Call

@@ -1,36 +1,18 @@
-// Package minion builds the private configuration of one salt-call, and holds the Python that runs inside it.
+// Package minion describes one salt-call in the guest to the Python that runs inside it.
 //
-// salt-call gets a configuration folder of its own, whose `minion` names two
-// layers. Within the lower one Salt merges mappings and joins lists: it holds
-// the guest's own configuration and then our additions. The upper one replaces
-// top-level keys. Nothing is written to the guest's configuration, so a
+// Salt reads the guest's own configuration, and that Python lays the run's settings
+// over it in memory. Nothing of them is written to the guest's configuration, so a
 // salt-call that a state starts sees none of this.
 package minion
 
 import (
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"slices"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
-
-var (
-	//go:embed python/packer_run.py
-	executor []byte
-	//go:embed python/packer_messages.py
-	messages []byte
-	//go:embed python/packer_process.py
-	process []byte
-	// InlinePillar is the source of an ext_pillar module whose argument is the path of a YAML file.
-	//
-	//go:embed python/packer_inline.py
-	InlinePillar []byte
-)
-
-// InlinePillarName is the name under which Salt has to find InlinePillar.
-const InlinePillarName = "packer_inline"
 
 // reserved are the options that keep a run private and bring back its result.
 var reserved = []string{
@@ -60,6 +42,9 @@ func CheckOptions(options *saltyaml.Map) []error {
 type Settings struct {
 	// ConfigDir is the guest's own configuration folder.
 	ConfigDir string
+	// StateTree and PillarTree are where the uploaded trees go. Each is empty if the block has none.
+	StateTree, PillarTree string
+	Clean                 bool
 	// StateRoot and PillarRoot are empty where the guest's configuration rules.
 	StateRoot, PillarRoot string
 	Saltenv, Pillarenv    string
@@ -69,59 +54,80 @@ type Settings struct {
 	// PillarFile is the guest's file of inline pillar, or empty. It is deleted once read, unless parallel states may need it.
 	PillarFile string
 
+	// States are SLS names that the executor adds to salt-call's arguments.
 	States           []string
+	Highstate        bool
 	Call             Call
 	VerifyIdempotent bool
+	// ConsoleLog is whether Salt writes its log to stderr.
+	ConsoleLog bool
+	// SaltSSH is nil under salt-masterless.
+	SaltSSH *SaltSSH
 
-	// RunID starts the names of Salt's temporary files, so that those of a killed run can be found.
-	RunID   string
 	Token   string
 	Channel int
 }
 
-// KnowsRoots reports whether StateRoot is where Salt will look for custom modules.
-// If not, the executor has Salt find them, and then load its grains and pillar again.
-func (s Settings) KnowsRoots() bool {
-	_, replaced := s.Options.Get("file_roots")
-	return s.StateRoot != "" && !s.Call.SetsRoots && !replaced
+// SaltSSH is what only the calls that salt-ssh starts need to know.
+type SaltSSH struct {
+	// Environments are those that the state tree serves.
+	Environments []string `json:"environments"`
+	// LogLevel is that of the log which the guest's Salt sends, or empty for none.
+	LogLevel string `json:"log_level"`
+	// HostCache is salt-ssh's cachedir.
+	HostCache string `json:"host_cache"`
+}
+
+// moduleRoot returns the one folder in which Salt will look for custom modules. If that is
+// not known, the executor has Salt find them, and then load its grains and pillar again.
+func (s Settings) moduleRoot() string {
+	if _, replaced := s.Options.Get("file_roots"); replaced || s.Call.SetsRoots {
+		return ""
+	}
+	return s.StateRoot
 }
 
 // Files returns the files of the run's private folder, by slash-separated path.
 //
-// The guest's script completes it: conf/paths.conf sets cachedir, extension_modules
-// (to the extmods folder), log_file and minion_id_caching, and conf/grains
-// and conf/minion.d lead to the guest's own.
+// The guest's script adds conf/paths.conf, which sets extension_modules to the folder
+// python.Plugins. It then runs salt-call with `-c conf`, after `-c place` if Call.NeedsTrees.
 func (s Settings) Files() map[string][]byte {
-	additions := s.additions()
-	run, _ := json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
+	files := python.Files()
+	files["conf/minion"] = startConfig("salt_call")
+	files["place/minion"] = startConfig("place")
+	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
+	files["conf/run.json"], _ = json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
 		"token":       s.Token,
 		"channel":     s.Channel,
-		"run_id":      s.RunID,
 		"config_dir":  s.ConfigDir,
+		"trees":       map[string]string{"states": s.StateTree, "pillar": s.PillarTree},
+		"clean":       s.Clean,
+		"module_root": s.moduleRoot(),
 		"pillar_file": s.PillarFile,
 		"states":      s.States,
-		"sync":        !s.KnowsRoots(),
+		"highstate":   s.Highstate,
 		"verify":      s.VerifyIdempotent,
 		"output":      s.Call.WantsOutput,
+		"console_log": s.ConsoleLog,
+		"salt_ssh":    s.SaltSSH,
+		// Otherwise the guest's script does it, once all else has ended.
+		"tidy_at_exit": s.SaltSSH == nil && !s.Call.NeedsTrees,
 	})
-	return map[string][]byte{
-		"conf/minion": encode("default_include", "lower.conf", "include", []string{"upper.conf", "paths.conf"}),
-		"conf/lower.conf": encode("include", []string{
-			// The executor writes amend.conf, if the guest's configuration needs it.
-			"defaults.conf", s.ConfigDir + "/minion", "amend.conf", s.ConfigDir + "/minion.d/*.conf", "reset.conf", "additions.conf",
-		}),
-		// Salt would look for the keys beside our private configuration.
-		"conf/defaults.conf":  encode("gpg_keydir", s.ConfigDir+"/gpgkeys"),
-		"conf/reset.conf":     encode("grains", withoutLists(s.grains())),
-		"conf/additions.conf": saltyaml.Encode(additions),
-		"conf/upper.conf":     saltyaml.Encode(s.replacements()),
-		"conf/run.json":       run,
+	return files
+}
 
-		"extmods/executors/packer_run.py":            executor,
-		"extmods/executors/packer_messages.py":       messages,
-		"extmods/executors/packer_process.py":        process,
-		"extmods/pillar/" + InlinePillarName + ".py": InlinePillar,
-	}
+// startConfig returns a configuration that makes salt-call run a function of our module packer_start at once.
+func startConfig(function string) []byte {
+	return encode(
+		"include", "../conf/paths.conf",
+		"id", "",
+		"minion_id_caching", false,
+		"id_function", "packer_start."+function,
+		// Without any, Salt would first gather all grains.
+		"grains", mapping("packer", true),
+		// If a Salt ever goes past that function, it stops at this and names it.
+		"module_executors", []string{"the_plugins_id_function_was_not_called"},
+	)
 }
 
 func (s Settings) grains() *saltyaml.Map {
@@ -130,53 +136,48 @@ func (s Settings) grains() *saltyaml.Map {
 	return saltyaml.Merge(fromOptions, s.Grains)
 }
 
-func (s Settings) additions() *saltyaml.Map {
-	additions := saltyaml.NewMap()
-	additions.Set("grains", s.grains())
+// extPillar returns the sources that follow the guest's own.
+func (s Settings) extPillar() []any {
 	value, _ := s.Options.Get("ext_pillar")
 	sources, _ := value.([]any)
 	if s.PillarFile != "" {
-		sources = append(slices.Clone(sources), mapping(InlinePillarName, s.PillarFile))
+		sources = append(slices.Clone(sources), mapping(python.InlinePillar, s.PillarFile))
 	}
-	if len(sources) > 0 {
-		additions.Set("ext_pillar", sources)
-	}
-	return additions
+	return sources
 }
 
+// replacements returns the options that take the place of the guest's.
 func (s Settings) replacements() *saltyaml.Map {
-	upper := mapping(
-		// Salt's schedule and beacon modules save their files where this points.
-		"default_include", "minion.d/*.conf",
-		"module_executors", []string{"packer_run"},
-		// Custom modules are in place before the states start, and a later sync must not delete ours.
+	options := mapping(
+		// Custom modules are in place before the states start.
 		"autoload_dynamic_modules", false,
-		"clean_dynamic_modules", false,
 		// Otherwise the cause of a pillar error is only in a log. We mask it ourselves.
 		"pillar_safe_render_error", false,
 		// That check makes Salt's folders in the guest, and resets their owners and rights.
 		"verify_env", false,
+		// The log can hold secrets.
+		"configure_file_logger", s.Call.SetsLogFile,
 	)
 	if s.StateRoot != "" {
-		upper.Set("file_roots", roots(s.StateRoot, s.Saltenv, s.Call.Saltenv))
+		options.Set("file_roots", roots(s.StateRoot, s.Saltenv, s.Call.Saltenv))
 	}
 	if s.PillarRoot != "" {
-		upper.Set("pillar_roots", roots(s.PillarRoot, s.Pillarenv, s.Call.Pillarenv))
+		options.Set("pillar_roots", roots(s.PillarRoot, s.Pillarenv, s.Call.Pillarenv))
 	}
 	for _, option := range [][2]string{{"saltenv", s.Saltenv}, {"pillarenv", s.Pillarenv}} {
 		if option[1] != "" {
-			upper.Set(option[0], option[1])
+			options.Set(option[0], option[1])
 		}
 	}
 	for key, value := range s.Options.All() {
 		if key != "grains" && key != "ext_pillar" {
-			upper.Set(key, value)
+			options.Set(key, value)
 		}
 	}
 	if s.ID != "" {
-		upper.Set("id", s.ID)
+		options.Set("id", s.ID)
 	}
-	return upper
+	return options
 }
 
 // roots serves folder as base, which top files and salt:// sources often name, and as each named environment.
@@ -188,21 +189,6 @@ func roots(folder string, environments ...string) *saltyaml.Map {
 		}
 	}
 	return all
-}
-
-// withoutLists returns the grains with null for each list. Laid down first, it
-// makes our lists replace the guest's, which Salt would otherwise extend.
-func withoutLists(grains *saltyaml.Map) *saltyaml.Map {
-	reset := saltyaml.NewMap()
-	for key, value := range grains.All() {
-		switch value := value.(type) {
-		case []any:
-			reset.Set(key, nil)
-		case *saltyaml.Map:
-			reset.Set(key, withoutLists(value))
-		}
-	}
-	return reset
 }
 
 func mapping(keysAndValues ...any) *saltyaml.Map {

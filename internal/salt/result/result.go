@@ -34,7 +34,9 @@ type State struct {
 	Comment  string
 	Warnings []string
 	// Output is what a failed command printed. It comes from the state's changes, so reports leave it out.
-	Output       string
+	Output string
+	// RanCommand is whether the state is a failed one that gives a command's output, even if that is empty.
+	RanCommand   bool
 	Milliseconds float64
 	// Order is the state's place in the run.
 	Order int
@@ -72,11 +74,13 @@ func Parse(data []byte) (*Result, error) {
 // excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
 var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
 
-// withoutPillar drops the excerpts from pillar errors: they may hold secrets that no masker knows.
+// WithoutExcerpt drops those lines from a message. In a pillar file, they may hold secrets that no masker knows.
+func WithoutExcerpt(message string) string { return excerpt.ReplaceAllString(message, "") }
+
 func withoutPillar(messages []string) []string {
 	if strings.HasPrefix(messages[0], "Pillar failed to render") {
 		for i, message := range messages {
-			messages[i] = excerpt.ReplaceAllString(message, "")
+			messages[i] = WithoutExcerpt(message)
 		}
 	}
 	return messages
@@ -141,6 +145,7 @@ func newState(fields map[string]any) State {
 	default:
 		state.Status = Failed
 		state.Output = strings.TrimSpace(text(changes["stdout"]) + "\n" + text(changes["stderr"]))
+		state.RanCommand = changes["stdout"] != nil
 	}
 	return state
 }

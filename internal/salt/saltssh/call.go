@@ -56,7 +56,6 @@ type Call struct {
 	cmd       *exec.Cmd
 	// hold keeps salt-ssh from reading the roster for as long as it is open.
 	hold io.Closer
-	id   string
 
 	kill, wait func()
 }
@@ -101,7 +100,6 @@ func (c *Call) Release(target Target) error {
 	if err := c.workspace.writeRoster(target); err != nil {
 		return err
 	}
-	c.id = target.ID
 	return c.hold.Close()
 }
 
@@ -113,7 +111,7 @@ func (c *Call) Wait() (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	res, err := parseAnswer(output, c.id)
+	res, err := parseAnswer(output, targetName)
 	if err != nil {
 		return nil, fmt.Errorf("salt-ssh ended (%s) without a result: %w", c.cmd.ProcessState, err)
 	}

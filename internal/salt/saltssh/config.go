@@ -1,7 +1,6 @@
 package saltssh
 
 import (
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,12 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
-
-//go:embed scripts/roster.py
-var rosterModule []byte
 
 // Settings are what a run's master configuration is made of.
 type Settings struct {
@@ -29,12 +25,26 @@ type Settings struct {
 	Pillar *saltyaml.Map
 	// MasterOptions have passed CheckMasterOptions.
 	MasterOptions *saltyaml.Map
+	// Token marks the messages in salt-ssh's output; see package wire.
+	Token string
+	// ConsoleLog is whether Salt writes its log there too.
+	ConsoleLog bool
 }
 
 // ownOptions place the run's files in the workspace and choose its target and login.
 var ownOptions = []string{
 	"root_dir", "cachedir", "pki_dir", "sock_dir", "extension_modules", "ssh_log_file", "packer_salt",
 	"roster", "roster_file", "relenv", "ssh_priv", "ssh_passwd", "ssh_key_deploy", "ssh_sudo", "ssh_options",
+}
+
+// minionOptions is the master option that holds settings for the guest's Salt.
+const minionOptions = "ssh_minion_opts"
+
+// MinionOptions returns the settings that the master options have for the guest's Salt.
+func MinionOptions(masterOptions *saltyaml.Map) *saltyaml.Map {
+	value, _ := masterOptions.Get(minionOptions)
+	options, _ := value.(*saltyaml.Map)
+	return options
 }
 
 // hostModules are the kinds of custom module that rendering can use.
@@ -53,6 +63,10 @@ func CheckMasterOptions(options *saltyaml.Map) []error {
 		case "file_roots", "pillar_roots":
 			if !isRoots(value) {
 				problems = append(problems, fmt.Errorf("%q must map each environment to a list of folders", name))
+			}
+		case minionOptions:
+			if _, isMap := value.(*saltyaml.Map); !isMap {
+				problems = append(problems, fmt.Errorf("%q must be a mapping", name))
 			}
 		case "saltenv", "pillarenv":
 			problems = append(problems, fmt.Errorf("%q is an option of the block; set it there", name))
@@ -108,9 +122,9 @@ func (w *Workspace) Configure(settings Settings) error {
 		master.Set("pillarenv", settings.Pillarenv)
 	}
 	// Salt 3008 renders states with the guest's extension_modules, but with the host's module_dirs.
-	appendTo(master, "module_dirs", w.path("modules"))
+	appendTo(master, "module_dirs", w.path("modules"), w.path(python.Plugins))
 	inline := saltyaml.NewMap()
-	inline.Set(minion.InlinePillarName, w.path("pillar.yaml"))
+	inline.Set(python.InlinePillar, w.path("pillar.yaml"))
 	appendTo(master, "ext_pillar", inline)
 	addRoot(master, "file_roots", settings.StateEnvs, settings.StateTree)
 	addRoot(master, "pillar_roots", settings.PillarEnvs, settings.PillarTree)
@@ -119,14 +133,19 @@ func (w *Workspace) Configure(settings Settings) error {
 	own.Set("roster", w.path("roster.json"))
 	own.Set("environments", settings.StateEnvs)
 	own.Set("tree", settings.StateTree)
+	own.Set("token", settings.Token)
+	own.Set("console_log", settings.ConsoleLog)
 	master.Set("packer_salt", own)
 
+	for name, content := range python.Files() {
+		if err := w.write(name, content); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		w.write("master", saltyaml.Encode(master)),
 		// Unless it is given one, salt-ssh reads a Saltfile in the current or the home folder.
 		w.write("Saltfile", []byte("{}\n")),
-		w.write("modules/roster/packer_roster.py", rosterModule),
-		w.write("modules/pillar/"+minion.InlinePillarName+".py", minion.InlinePillar),
 		w.write("pillar.yaml", saltyaml.Encode(settings.Pillar)),
 	)
 }
@@ -150,9 +169,11 @@ func addRoot(options *saltyaml.Map, key string, environments []string, folder st
 	options.Set(key, roots)
 }
 
+// targetName is the guest's name in the roster and in salt-ssh's answer. States see the id that the guest's Salt has.
+const targetName = "guest"
+
 // Target is the one machine of the roster.
 type Target struct {
-	ID   string
 	Host string
 	Port int
 	// Key and KnownHosts are the contents of the files for ssh.
@@ -164,7 +185,7 @@ type Target struct {
 }
 
 func (w *Workspace) writeRoster(target Target) error {
-	roster, err := json.Marshal(map[string]any{target.ID: map[string]any{
+	roster, err := json.Marshal(map[string]any{targetName: map[string]any{
 		"host": target.Host, "port": target.Port, "user": "packer", "priv": w.path("key"), "identities_only": true,
 		"thin_dir": target.ThinDir, "minion_opts": target.MinionOptions,
 		"ssh_options": []string{

@@ -17,7 +17,6 @@ do_work() {
 	unpack "$1"
 	# States may save grains there. It is removed again if it stays empty.
 	make_folder "$config_dir" 755 2>/dev/null
-	state_tree=$work/states copy_modules=1
-	configure || fail "cannot write Salt's configuration in \"$work\""
-	exec "$python" -I "$work/agent.py" "$work" "$inbox" "$vault"
+	configure
+	exec "$python" -E -s "$work/python/packer_agent.py" "$inbox" "$vault"
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Installs Salt. This file is part of the guest's main script, which sets
-# install_method, installer, bootstrap_args, keep_service, work and config_dir,
+# install_method, installer, bootstrap_args, keep_service, seed_folder, work and config_dir,
 # and defines note, fail and load_environment.
 # shellcheck disable=SC2154 # those variables
 # shellcheck disable=SC3013 # every sh that we meet has test -ef
@@ -115,10 +115,18 @@ record_minion() {
 	} >"$work/minion.new" && mv "$work/minion.new" "$work/minion.undo"
 }
 
+# seeds_key WORD is true if the folder or archive that -c names has the minion's key. One at a URL may have it.
+seeds_key() (
+	[ "$1" ] && load_environment && eval "set -- $1" || exit
+	case $1 in *://*) exit 0 ;; esac
+	[ -f "$1/minion.pem" ] || { [ -f "$1" ] && tar -tf "$1" | grep -q '/minion\.pem$'; }
+)
+
 record_idle_minion() {
 	echo stop
-	for path in "$config_dir/minion_id" "$config_dir/minion.d/_schedule.conf" \
-		"$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub" \
+	set -- "$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub"
+	seeds_key "${seed_folder-}" && set --
+	for path in "$@" "$config_dir/minion_id" "$config_dir/minion.d/_schedule.conf" \
 		"$config_dir/pki/minion/minion_master.pub" /var/log/salt/minion /var/run/salt-minion.pid; do
 		[ -e "$path" ] || [ -L "$path" ] || echo "remove $path"
 	done

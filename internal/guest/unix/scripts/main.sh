@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # The privileged script's entry. It has the work done by a child, stops that
 # child when the plugin goes away or asks for it, and cleans up in every case.
-# Given: id, inbox, vault, clean. The archive follows the last line.
+# Given: id, inbox, vault. The archive follows the last line.
 
 can_run_programs() {
 	echo '#!/bin/sh' >"$work/try" && chmod 700 "$work/try" && "$work/try" 2>/dev/null
@@ -31,6 +31,8 @@ remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
 		read -r pid booted 2>/dev/null <"$other/pid" || continue
 		[ "$booted" = "$boot" ] && alive "$pid" && continue
+		# shellcheck disable=SC3017 # every sh that we meet has test -O
+		[ -O "$other" ] && [ -f "$other/scratch" ] && cat "$other/scratch" >>"$work/scratch"
 		dead=${other##*/} && dead=${dead%.work}
 		for place in "${inbox%/*}" $disk_places $memory_places; do
 			rm -rf "${place:?}/$dead" "$place/$dead".*
@@ -39,23 +41,22 @@ remove_dead_runs() {
 	done
 }
 
-remove_staging() { rm -rf "$inbox" ${vault:+"$vault"} "${TMPDIR:-/tmp}/$id".* "/tmp/$id".* "$@"; }
+remove_staging() { rm -rf "$inbox" ${vault:+"$vault"} "/tmp/$id.stop" "$@"; }
 
 finish() {
 	send phase cleanup 2>/dev/null
 	# Secrets go first, in case we are not given long.
 	[ "$vault" ] && rm -rf "$vault"
 	[ -f "$work/installing" ] && tidy_minion
-	if [ -d "$work/conf/minion.d" ] && [ ! -L "$work/conf/minion.d" ]; then
-		cp -R "$work/conf/minion.d" "$config_dir/"
-	fi
-	if [ "$clean" ]; then
-		remove_placed || send fail "clean: cannot remove all that was placed"
+	# This file names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
+	if [ -f "$work/untidy" ]; then
+		"$(cat "$work/untidy")" -E -s "$work/python/packer_tidy.py" ||
+			send fail "cannot clean up the guest with $(cat "$work/untidy")"
 	fi
 	# salt-ssh's work may have noted a link that it made outside its folder.
 	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"
 	remove_made_folders
-	remove_staging "$work" || send fail "cannot remove \"$work\" from the guest"
+	remove_staging "$work" && remove_copies || send fail "cannot remove \"$work\" from the guest"
 }
 
 # watch runs beside the work. A beat that cannot be written means that Packer is gone.
@@ -77,7 +78,7 @@ watch() {
 }
 
 supervise() {
-	stopped='' boot=''
+	stopped='' boot='' mounts_before=''
 	read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
 	trap 'stopped=1' HUP TERM
 	trap : PIPE
@@ -87,8 +88,9 @@ supervise() {
 		fail "cannot make a working folder in the guest${install_method:+ that may hold programs}; free some space, or set temp_config_dir"
 	fi
 	remove_dead_runs
+	hold_folders
 
-	detach sh "$0" work "$1" "$work" &
+	detach sh "$0" work "$1" "$work" 7<&- 8<&- &
 	worker=$!
 	watch &
 	watcher=$!

@@ -30,8 +30,6 @@ function Write-Text($path, $text) { [IO.File]::WriteAllText((ConvertTo-LongPath 
 
 function Add-Line($path, $text) { [IO.File]::AppendAllText((ConvertTo-LongPath $path), "$text`n") }
 
-function Read-Base64($path) { [Convert]::ToBase64String([IO.File]::ReadAllBytes((ConvertTo-LongPath $path))) }
-
 # New-Folder makes folders that inherit their rights.
 function New-Folder($path) { $null = [IO.Directory]::CreateDirectory((ConvertTo-LongPath $path)) }
 
@@ -56,25 +54,8 @@ function Remove-EmptyFolder($path) {
 	if ((Test-Folder $path) -and -not (Test-Link $path) -and @(Get-Names $path).Count -eq 0) { Remove-Path $path }
 }
 
-# Copy-Content writes through a link, and leaves the rights of a file that exists.
 function Copy-Content($from, $to) {
 	[IO.File]::WriteAllBytes((ConvertTo-LongPath $to), [IO.File]::ReadAllBytes((ConvertTo-LongPath $from)))
-}
-
-# Get-Files returns the files at or below a path, each as what follows that path.
-function Get-Files($path) {
-	if (Test-File $path) { return '' }
-	foreach ($name in Get-Names $path) {
-		foreach ($rest in Get-Files "$path/$name") { "/$name$rest" }
-	}
-}
-
-function Move-Path($from, $to) {
-	if (Test-Folder $from) {
-		[IO.Directory]::Move((ConvertTo-LongPath $from), (ConvertTo-LongPath $to))
-	} else {
-		[IO.File]::Move((ConvertTo-LongPath $from), (ConvertTo-LongPath $to))
-	}
 }
 
 # Remove-Path removes a file or a whole folder, and of a link only the link.

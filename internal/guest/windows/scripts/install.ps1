@@ -68,8 +68,11 @@ function Save-MinionState {
 	if ((Get-MinionStart) -ne $automatic) { $undo += 'disable' }
 	if (-not (Test-MinionRunning)) {
 		$undo += 'stop'
-		foreach ($name in 'conf/minion_id', 'conf/minion.d/_schedule.conf', 'conf/pki/minion/minion.pem', 'conf/pki/minion/minion.pub',
-			'conf/pki/minion/minion_master.pub', 'var/log/salt/minion', 'var/run/salt-minion.pid') {
+		$names = 'conf/minion_id', 'conf/minion.d/_schedule.conf', 'conf/pki/minion/minion_master.pub',
+		'var/log/salt/minion', 'var/run/salt-minion.pid'
+		# The script takes the minion's keys from there, if the user has seeded them.
+		if (-not (Test-File 'C:/tmp/minion.pem')) { $names += 'conf/pki/minion/minion.pem', 'conf/pki/minion/minion.pub' }
+		foreach ($name in $names) {
 			if (-not (Test-Taken "$saltRoot/$name")) { $undo += "remove $saltRoot/$name" }
 		}
 		if (-not (Get-Names "$saltRoot/var/cache/salt/minion")) { $undo += "empty $saltRoot/var/cache/salt/minion" }

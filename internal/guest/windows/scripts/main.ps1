@@ -1,6 +1,6 @@
 # The uploaded script's entry. It does the work and cleans up, or with
 # $recovering cleans up after a PowerShell that was killed.
-# Given: id, inbox, lock, work, clean, stateTree, pillarTree, janitorArguments.
+# Given: id, inbox, lock, work, janitorArguments.
 
 $powershell = [IO.Path]::GetFullPath("$env:SystemRoot/System32/WindowsPowerShell/v1.0/powershell.exe")
 
@@ -11,17 +11,13 @@ function Remove-DeadRuns {
 		if (-not (Test-File "$parent/$other/started")) { continue }
 		try {
 			[IO.File]::Open("$parent/$other/lock", 'Open', 'ReadWrite', 'None').Dispose()
-			Remove-Path "$(Get-Parent $work)/$other.work"
+			$otherWork = "$(Get-Parent $work)/$other.work"
+			foreach ($line in Read-Lines "$otherWork/scratch") { Add-Line "$inbox/scratch" $line }
+			Remove-Path $otherWork
 			Remove-Path "$parent/$other"
 		} catch {
 			# It is alive.
 		}
-	}
-}
-
-function Remove-Scratch {
-	foreach ($folder in Read-Lines "$inbox/temp") {
-		foreach ($name in Get-Names $folder "$id.tmp.*") { Remove-Path "$folder/$name" }
 	}
 }
 
@@ -33,13 +29,10 @@ function Complete-Run {
 		{ if ($upload) { $upload.Dispose() } }
 		{ Stop-Program }
 		# Secrets go first, in case we are not given long.
-		{ foreach ($path in "$inbox/key", "$work/pillar", "$work/cache") { Remove-Path $path } }
-		{ Remove-Scratch }
+		{ foreach ($path in "$inbox/key", "$work/inline-pillar", "$work/cache") { Remove-Path $path } }
+		{ Invoke-Tidy }
+		{ Remove-Incoming }
 		{ Restore-MinionState }
-		{ Save-Config }
-		{ if ($clean) { Uninstall-Config minion; Uninstall-Config grains } }
-		{ if ($clean) { Uninstall-Tree pillar $pillarTree } }
-		{ if ($clean) { Uninstall-Tree states $stateTree } }
 		{ Remove-Path $work }
 		{ Remove-MadeFolders }
 		{ Remove-Path "$inbox/started" }

@@ -1,6 +1,6 @@
-# The work itself: unpack, get Salt, place the trees, run salt-call. It may be
+# The work itself: unpack, get Salt, and run salt-call, which places the trees. It may be
 # killed at any point, so all that cleaning up must know is in files.
-# Given: inbox, work, upload, treeBytes, stateTree, pillarTree, configDir, copyModules, arguments.
+# Given: inbox, work, upload, treeBytes, stateTree, pillarTree, configDir, placeFirst, arguments.
 
 # Read-Secret decrypts an entry of the upload, whose first block is the IV.
 function Read-Secret($name) {
@@ -10,17 +10,6 @@ function Read-Secret($name) {
 	$decryptor = [Security.Cryptography.Aes]::Create().CreateDecryptor([IO.File]::ReadAllBytes("$inbox/key"), [byte[]]$bytes[0..15])
 	# The comma keeps PowerShell from taking the array apart.
 	, $decryptor.TransformFinalBlock($bytes, 16, $bytes.Length - 16)
-}
-
-function Copy-Modules {
-	foreach ($name in Get-Names $stateTree '_*') {
-		if (-not (Test-Folder "$stateTree/$name")) { continue }
-		foreach ($rest in Get-Files "$stateTree/$name") {
-			$copy = "$work/extmods/$($name.Substring(1))$rest"
-			New-Folder (Get-Parent $copy)
-			Copy-Content "$stateTree/$name$rest" $copy
-		}
-	}
 }
 
 # Invoke-Work returns salt-call's exit status.
@@ -36,10 +25,7 @@ function Invoke-Work {
 	$pillar = Read-Secret pillar
 	$upload.Dispose()
 	Remove-Path "$inbox/key"
-	# Where Python may put Salt's temporary files.
-	foreach ($variable in @($variables) + "TMPDIR=$env:TMPDIR", "TEMP=$env:TEMP", "TMP=$env:TMP") {
-		if ($variable -match '^(?:TMPDIR|TEMP|TMP)=(.+)') { Add-Line "$inbox/temp" $Matches[1].TrimEnd('\', '/') }
-	}
+	if (Test-File "$inbox/scratch") { Copy-Content "$inbox/scratch" "$work/scratch" }
 
 	$program = Get-Salt $variables
 
@@ -48,22 +34,23 @@ function Invoke-Work {
 	try {
 		$file.SetLength($treeBytes)
 		$trees = [IO.Compression.ZipArchive]::new($file)
-		try { Install-Tree $trees states $stateTree } catch { throw "cannot place the states in `"$stateTree`": $_" }
-		try { Install-Tree $trees pillar $pillarTree -Private } catch { throw "cannot place the pillar in `"$pillarTree`": $_" }
+		try { Expand-Tree $trees states $stateTree } catch { throw "cannot place the states in `"$stateTree`": $_" }
+		try { Expand-Tree $trees pillar $pillarTree -Private } catch { throw "cannot place the pillar in `"$pillarTree`": $_" }
 		New-RootFolder $configDir
-		Install-Config $trees minion
-		Install-Config $trees grains
+		Expand-Folder $trees 'config/' "$work/config"
 	} finally {
 		$file.Dispose()
 	}
 	Remove-Path "$inbox/upload"
-	if ($copyModules) { Copy-Modules }
-	New-Folder "$work/cache"
-	New-Folder "$work/pki"
-	Connect-Config
-	if ($pillar.Length -gt 0) { [IO.File]::WriteAllBytes("$work/pillar", $pillar) }
+	if ($pillar.Length -gt 0) { [IO.File]::WriteAllBytes("$work/inline-pillar", $pillar) }
 
-	Send-Message phase states
-	$program, $words = Get-CmdCall "`"$([IO.Path]::GetFullPath($program))`" --local -c `"$([IO.Path]::GetFullPath("$work/conf"))`" $arguments"
+	$status = 0
+	if ($placeFirst) { $status = Invoke-SaltCall $program place '' $variables }
+	if ($status -eq 0) { $status = Invoke-SaltCall $program conf $arguments $variables }
+	$status
+}
+
+function Invoke-SaltCall($path, $folder, $more, $variables) {
+	$program, $words = Get-CmdCall "`"$([IO.Path]::GetFullPath($path))`" --local -c `"$([IO.Path]::GetFullPath("$work/$folder"))`" $more"
 	Invoke-Program $program $words $variables
 }

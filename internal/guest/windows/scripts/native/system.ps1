@@ -1,4 +1,4 @@
-# Processes, the minion's service, links and long paths.
+# Processes, the minion's service and long paths.
 
 # Get-CmdCall returns the program and arguments that have cmd.exe read a line.
 function Get-CmdCall($line) {
@@ -26,15 +26,6 @@ function Test-MinionRunning {
 function Stop-Minion { Stop-Service salt-minion -Force -WarningAction SilentlyContinue }
 
 function Disable-Minion { Set-Service salt-minion -StartupType Disabled }
-
-# New-Link reports whether it could make a symbolic link, which takes a privilege.
-# Unlike New-Item, mklink accepts a target that does not exist yet.
-function New-Link($path, $target) {
-	$kind = ''
-	if ([IO.Directory]::Exists($target)) { $kind = '/d' }
-	$program, $words = Get-CmdCall "mklink $kind `"$([IO.Path]::GetFullPath($path))`" `"$([IO.Path]::GetFullPath($target))`" >nul 2>&1"
-	(Invoke-Program $program $words) -eq 0
-}
 
 # ConvertTo-LongPath lifts the limit of 260 characters, which .NET 4.6.2 and later allow.
 function ConvertTo-LongPath($path) {

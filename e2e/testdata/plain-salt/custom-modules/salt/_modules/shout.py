@@ -1,0 +1,3 @@
+def loud(text):
+    print("{ noise")
+    return __utils__["letters.upper"](text)

@@ -1,0 +1,4 @@
+/stamp: stamp.present
+/seen:
+  file.managed:
+    - contents: {{ salt["shout.loud"](grains.rack) }}

@@ -1,0 +1,3 @@
+/seen:
+  file.managed:
+    - contents: {{ salt["file.read"]("/nonexistent") | string | json }}

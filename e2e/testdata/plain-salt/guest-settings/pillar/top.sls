@@ -1,0 +1,1 @@
+base: {'web-7': [data]}

@@ -1,0 +1,2 @@
+base:
+  'web-7 and G@tier:front': [main]

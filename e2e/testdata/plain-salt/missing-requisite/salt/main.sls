@@ -1,0 +1,6 @@
+/first:
+  file.managed:
+    - contents: first
+/second:
+  file.managed:
+    - require: [{file: nowhere}]

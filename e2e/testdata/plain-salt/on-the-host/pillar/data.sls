@@ -1,0 +1,1 @@
+sees_guest: {{ salt["file.file_exists"]("/only-in-the-guest") }}

@@ -1,0 +1,9 @@
+{% do salt["environ.setval"]("SET_BY_SLS", "kept") %}
+/facts:
+  file.managed:
+    - contents:
+      - pillar sees the guest {{ pillar.sees_guest }}
+      - external pillar {{ pillar.get("external") }}
+      - variable {{ salt["environ.get"]("SET_BY_SLS", "lost") }}
+      - defined {{ salt["no.such"] is defined }}
+echo "salt-call $(command -v salt-call)" >>/facts: cmd.run

@@ -1,0 +1,3 @@
+app:
+  apple: 2.5
+  list: [b]

@@ -1,0 +1,2 @@
+zebra: 1
+apple: [yes, 0755, "é"]

@@ -1,0 +1,2 @@
+#!jinja|json
+{"/from-json": {"file.managed": [{"contents": "{{ grains.os }}"}]}}

@@ -1,0 +1,2 @@
+#!pydsl
+state("/from-pydsl").file.managed(contents=__grains__["os"])

@@ -1,0 +1,4 @@
+#!yamlex
+/from-yamlex:
+  file.managed:
+    - contents: plain

@@ -1,0 +1,6 @@
+extended:
+  cmd.run:
+    - name: echo not-extended >>/log
+excluded:
+  cmd.run:
+    - name: echo excluded >>/log

@@ -1,0 +1,3 @@
+/nested:
+  file.managed:
+    - contents: {{ pillar.word }} {{ pillar.extra }}

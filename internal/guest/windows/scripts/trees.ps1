@@ -1,0 +1,37 @@
+# Unpacking the trees for packer_salt/trees.py, which places them, and having it tidy up. Given: work.
+
+# A tree is unpacked in its root, so that it inherits the rights there.
+function Get-Incoming($kind, $root) { "$root/.packer-placed-$kind.new" }
+
+# Expand-Tree unpacks the zip's folder KIND.
+function Expand-Tree($zip, $kind, $root, [switch]$Private) {
+	if (-not $zip.GetEntry("$kind/")) { return }
+	New-RootFolder $root -Readable:(-not $Private)
+	$incoming = Get-Incoming $kind $root
+	Add-Line "$work/incoming" $incoming
+	Remove-Path $incoming
+	foreach ($entry in $zip.Entries) {
+		if (-not $entry.FullName.StartsWith("$kind/", [StringComparison]::Ordinal)) { continue }
+		$path = ($incoming + $entry.FullName.Substring($kind.Length)).TrimEnd('/')
+		# Any part of the pillar may be moved by itself, so each has rights of its own.
+		if (-not $entry.FullName.EndsWith('/')) {
+			Expand-Entry $entry $path -Private:$Private
+		} elseif ($Private) {
+			New-ProtectedFolder (ConvertTo-LongPath $path)
+		} else {
+			New-Folder $path
+		}
+	}
+}
+
+function Remove-Incoming {
+	foreach ($folder in Read-Lines "$work/incoming") { Remove-Path $folder }
+}
+
+# The file untidy names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
+function Invoke-Tidy {
+	if (-not (Test-File "$work/untidy")) { return }
+	$python = Read-Text "$work/untidy"
+	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/python/packer_tidy.py"))`""
+	if ($status -ne 0) { throw "$python ended with status $status" }
+}

@@ -1,0 +1,106 @@
+package run
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// maxLogEntries is how many of Salt's warnings and errors the output and the report hold.
+const maxLogEntries = 100
+
+// commandLog matches the lines that Salt logs for a command that fails.
+var commandLog = regexp.MustCompile(`^(Command '.*' failed with return code|stdout|stderr|output|retcode): `)
+
+// saltLog holds Salt's warnings and errors, each once.
+type saltLog struct {
+	entries []report.LogEntry
+	// held are errors that wait for the end of the state that is running. If that
+	// fails, the summary shows its comment and output, which they often repeat.
+	held    []report.LogEntry
+	leftOut int
+}
+
+// Log takes one of Salt's warnings or errors, as JSON.
+func (r *Run) Log(text string) {
+	var entry report.LogEntry
+	if json.Unmarshal([]byte(text), &entry) != nil {
+		return
+	}
+	entry.Message = strings.TrimSpace(r.Clean(result.WithoutExcerpt(entry.Message)))
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case slices.Contains(r.log.held, entry):
+	case entry.Level != "warning" && len(r.log.held) < maxLogEntries:
+		r.log.held = append(r.log.held, entry)
+	default:
+		r.addToLog(entry)
+	}
+}
+
+// releaseLog shows the errors that were held, but for those which the failure repeats.
+// commandFailed is whether that is a state which ran a command.
+func (r *Run) releaseLog(failure string, commandFailed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.log.held) > 0 {
+		failure = r.Clean(failure)
+	}
+	for _, entry := range r.log.held {
+		ofCommand := commandLog.FindString(entry.Message)
+		// The last line of a message that comes with an exception is "Type: text".
+		_, exception, _ := strings.Cut(entry.Message, "Error: ")
+		repeated := tells(failure, entry.Message[len(ofCommand):]) || tells(failure, exception)
+		if !repeated && (ofCommand == "" || !commandFailed) {
+			r.addToLog(entry)
+		}
+	}
+	r.log.held = nil
+}
+
+// tells reports whether failure has the first line of message, if that is long enough to be no coincidence.
+func tells(failure, message string) bool {
+	line, _, _ := strings.Cut(message, "\n")
+	return len(line) >= 10 && strings.Contains(failure, line[:min(len(line), 200)])
+}
+
+func (r *Run) addToLog(entry report.LogEntry) {
+	switch {
+	case slices.Contains(r.log.entries, entry):
+	case len(r.log.entries) == maxLogEntries:
+		r.log.leftOut++
+	default:
+		r.log.entries = append(r.log.entries, entry)
+		r.showLog(entry)
+	}
+}
+
+func (r *Run) showLog(entry report.LogEntry) {
+	if !r.options.LogIsShown {
+		r.console.Say(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message))))
+	}
+}
+
+// endLog shows what is still held, unless Salt gives it as the reason why no state ran.
+func (r *Run) endLog(res *result.Result) {
+	failure := ""
+	if res != nil {
+		failure = strings.Join(res.Errors, "\n")
+	}
+	r.releaseLog(failure, false)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.log.leftOut > 0 {
+		entry := report.LogEntry{Level: "warning", Message: fmt.Sprintf(`%d more messages are left out; log_level = "warning" shows all`, r.log.leftOut)}
+		r.log.entries = append(r.log.entries, entry)
+		r.showLog(entry)
+	}
+}

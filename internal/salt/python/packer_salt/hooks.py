@@ -1,0 +1,132 @@
+"""Every name that we take from Salt's internals, why, and which releases need it.
+
+No other module replaces anything of Salt's. If a release lacks a name that it needs, the build
+fails and says which, since a promise would otherwise be broken without a word.
+
+Where Salt has a public extension point, we use that instead: see the folder plugins.
+"""
+
+import functools
+import importlib
+import logging
+import os
+from typing import Any, Callable, Dict, NamedTuple, Set, Tuple
+
+import salt.version
+
+log = logging.getLogger(__name__)
+
+
+class Hook(NamedTuple):
+    # MODULE:ATTRIBUTE
+    target: str
+    # This completes "The plugin needs it to ...".
+    reason: str
+    # The first series that needs it.
+    since: int = 3006
+
+
+HOOKS: Dict[str, Hook] = {
+    # In the guest, under both provisioners.
+    "salt-call": Hook("salt.scripts:salt_call", "run salt-call on the guest's own configuration"),
+    "settings": Hook("salt.config:apply_minion_config", "add the block's settings and keep the cache private"),
+    "grains": Hook("salt.loader:grain_funcs", "add the block's grains, since Salt reads them from its files again"),
+    "state-ends": Hook("salt.state:State.event", "show each state as it ends"),
+    "real-pillar": Hook(
+        "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
+    ),
+    # In the guest, under salt-masterless.
+    "output": Hook("salt.output:display_output", "keep the states' whole output from being formatted and sent"),
+    "reload": Hook("salt.minion:SMinion", "load grains, pillar and modules anew"),
+    # In the guest, under salt-ssh.
+    "read-states": Hook("salt.utils.json:load", "restore the types of the rendered states and the pillar"),
+    "state-tree": Hook("salt.state:State.__init__", "let the states find files in the whole state tree"),
+    # On the host, under salt-ssh.
+    "ssh": Hook("salt.client.ssh.shell:Shell._run_cmd", "run ssh without a terminal"),
+    "ssh-words": Hook("salt.client.ssh.shell:Shell._split_cmd", "run ssh without a terminal"),
+    "connection": Hook("salt.client.ssh:Single", "call functions in the guest"),
+    "minion-id": Hook("salt.client.ssh:Single.run_wfunc", "render with the id that the guest has"),
+    "calls": Hook(
+        "salt.client.ssh.wrapper:FunctionWrapper.__getitem__", "keep the arguments and errors of calls in SLS files"
+    ),
+    "has-function": Hook("salt.client.ssh.wrapper:FunctionWrapper.__contains__", "answer `'x.y' in salt` truly"),
+    "file-list": Hook("salt.client.ssh.state:lowstate_file_refs", "send the state tree only once"),
+    "pack-states": Hook("salt.client.ssh.state:prep_trans_tar", "keep the types of the rendered states and the pillar"),
+    "file-client": Hook("salt.fileclient:FSClient.__init__", "keep cached files in a private folder of the host"),
+    # Late releases of 3007 have it too.
+    "staging-folder": Hook(
+        "salt.client.ssh.wrapper.cp:SSHCpClient._master_staging_root",
+        "keep cached files in a private folder of the host",
+        since=3008,
+    ),
+}
+
+# Salt saves the rendered states and their results, secrets included, in these files of its cache.
+RESULT_CACHES = ("sls.p", "highstate.cache.p")
+# Salt's scratch files have names that start like this.
+SCRATCH_PREFIX = "__salt.tmp."
+# The temporary files that Salt's own code makes are scratch files too, but for those of the module temp.
+SALT_FOLDER = os.path.join(os.path.dirname(salt.version.__file__), "")
+TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
+# This function logs the result of each failed state, which our summary shows anyway.
+STATE_RESULT_LOGGER = "format_log"
+
+_used: Set[str] = set()
+
+
+class HookError(Exception):
+    def __init__(self, name: str, problem: str) -> None:
+        hook = HOOKS[name]
+        super().__init__(
+            f'the plugin\'s hook "{name}" {problem} in Salt {salt.version.__version__}. It needs {hook.target} '
+            f"to {hook.reason}. Use a Salt that this release of the plugin was tested with, or update the plugin"
+        )
+
+
+def series() -> int:
+    return int(salt.version.__version_info__[0])
+
+
+def needed(name: str) -> bool:
+    return series() >= HOOKS[name].since
+
+
+def _find(name: str) -> Tuple[Any, str, Any]:
+    """Return the object that has the hook's attribute, the attribute's name, and its value."""
+    module, path = HOOKS[name].target.split(":")
+    *parents, attribute = path.split(".")
+    try:
+        owner = functools.reduce(getattr, parents, importlib.import_module(module))
+        return owner, attribute, getattr(owner, attribute)
+    except (ImportError, AttributeError) as error:
+        raise HookError(name, "cannot be set") from error
+
+
+def _note_use(name: str) -> None:
+    if name not in _used:
+        _used.add(name)
+        log.debug("The plugin's hook %s is in use", name)
+
+
+def get(name: str) -> Any:
+    value = _find(name)[2]
+    _note_use(name)
+    return value
+
+
+def wrap(name: str, replacement: Callable[..., Any]) -> None:
+    """Have Salt call replacement, with the original function before the usual arguments."""
+    owner, attribute, original = _find(name)
+
+    @functools.wraps(original)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        _note_use(name)
+        return replacement(original, *args, **kwargs)
+
+    setattr(owner, attribute, hooked)
+
+
+def require_used(name: str) -> None:
+    """Fail if Salt has gone round a hook that it should have called by now."""
+    if name not in _used:
+        raise HookError(name, "has no effect")

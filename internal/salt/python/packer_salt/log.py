@@ -1,0 +1,62 @@
+"""Sends Salt's warnings and errors to the plugin, and bounds the log that the user has asked for."""
+
+import logging
+import os
+import sys
+from typing import List, Optional
+
+from packer_salt import hooks
+from packer_salt.wire import Channel, clip
+
+# The characters of a message that the plugin shows by default, and of one in a log that the user asked for.
+MESSAGE_LIMIT = 4 << 10
+LOG_LIMIT = 256 << 10
+SILENT = 1000
+
+
+class _Sender(logging.Handler):
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(logging.WARNING)
+        self.channel = channel
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.funcName == hooks.STATE_RESULT_LOGGER:
+            return
+        try:
+            message = record.getMessage().rstrip()
+            if record.exc_info and record.exc_info[1]:
+                message += f"\n{type(record.exc_info[1]).__name__}: {record.exc_info[1]}"
+            entry = {"level": record.levelname.lower(), "message": clip(message, MESSAGE_LIMIT)}
+            self.channel.send_json("log", entry)
+        except Exception:
+            self.handleError(record)
+
+
+class _Clipping(logging.Formatter):
+    def __init__(self, inner: Optional[logging.Formatter]) -> None:
+        super().__init__()
+        self.inner = inner or logging.Formatter("[%(levelname)-8s] %(message)s")
+
+    def format(self, record: logging.LogRecord) -> str:
+        return clip(self.inner.format(record), LOG_LIMIT)
+
+
+def handlers(channel: Channel, keep_console: bool, level: str = "") -> List[logging.Handler]:
+    """Return our handlers, and silence Salt's own on stderr unless keep_console is set.
+
+    With a level, the log also goes to the channel as plain lines. salt-ssh keeps a guest's stderr to itself.
+    """
+    for console in logging.root.handlers:
+        if isinstance(console, logging.StreamHandler) and console.stream is sys.stderr:
+            console.setFormatter(_Clipping(console.formatter))
+            if not keep_console:
+                console.setLevel(SILENT)
+
+    ours: List[logging.Handler] = [_Sender(channel)]
+    if level:
+        lines = logging.StreamHandler(os.fdopen(os.dup(channel.descriptor), "w", 1, "utf-8", "backslashreplace"))
+        lines.setLevel(level.upper())
+        lines.setFormatter(_Clipping(None))
+        ours.append(lines)
+    logging.root.setLevel(min(logging.root.level, *(handler.level for handler in ours)))
+    return ours

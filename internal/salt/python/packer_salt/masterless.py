@@ -1,0 +1,60 @@
+"""Runs the states of a salt-masterless block, and sends their result."""
+
+import contextlib
+import multiprocessing
+import os
+from typing import Any, Dict, List, Tuple
+
+import salt.config
+import salt.version
+
+from packer_salt import config, hooks, results, run
+
+
+def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+    settings, channel = run.settings(), run.channel()
+    channel.send("version", salt.version.__version__)
+    if not settings["output"]:
+        hooks.wrap("output", lambda *args, **kwargs: None)
+    if settings["states"]:
+        kwargs = dict(kwargs, mods=settings["states"])
+
+    own_context = context
+    # Custom modules can also come from another backend, as formulas do from gitfs.
+    if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
+        if any(functions["saltutil.sync_all"](_environments(functions, opts, kwargs), refresh=False).values()):
+            functions, own_context = _reload(opts)
+    # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
+    if settings["pillar_file"] and multiprocessing.get_start_method() != "spawn":
+        os.remove(settings["pillar_file"])
+    with results.announcing():
+        returned = functions[name](*args, **kwargs)
+    context["retcode"] = own_context.get("retcode", 0)
+    channel.send_json("result", results.slim_result(returned))
+
+    if settings["verify"] and context["retcode"] == 0:
+        channel.send("phase", "verify")
+        second = _reload(opts)[0][name](*args, **dict(kwargs, test=True))
+        channel.send_json("second", results.slim_result(second))
+    return returned
+
+
+def _environments(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str]:
+    """Return the environments whose custom modules the run may need."""
+    chosen = kwargs.get("saltenv") or opts.get("saltenv")
+    if chosen:
+        return [str(chosen)]
+    # The top file may itself need a custom grain or module, and then says nothing yet.
+    with contextlib.suppress(Exception):
+        top = functions["state.show_top"]()
+        if isinstance(top, dict):
+            return ["base"] + [name for name in top if name != "base"]
+    return ["base"]
+
+
+def _reload(opts: Any) -> Tuple[Any, Dict[str, Any]]:
+    """Return the functions of a minion that has loaded its grains, pillar and modules anew, and their __context__."""
+    # Salt would merge the new pillar over the one that it rendered without the custom modules.
+    opts["pillar"] = salt.config.minion_config(opts["conf_file"]).get("pillar", {})
+    context: Dict[str, Any] = {}
+    return hooks.get("reload")(opts, context=context).functions, context

@@ -1,0 +1,48 @@
+"""The run that this process belongs to: its private folder in the guest, its settings, and its line to the plugin."""
+
+import functools
+import json
+import os
+from typing import Any, Optional
+
+from packer_salt.wire import Channel
+
+WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+# Under salt-ssh, this file in WORK holds the call that an SLS file is making.
+CALL_FILE = "conf/packer_call.json"
+
+_channel: Optional[Channel] = None
+
+
+def path(*names: str) -> str:
+    return os.path.join(WORK, *names)
+
+
+@functools.lru_cache(maxsize=None)
+def settings() -> Any:
+    """Return what Settings.Files of the Go package `minion` wrote."""
+    with open(path("conf", "run.json"), encoding="utf-8") as file:
+        return json.load(file)
+
+
+def connect(pipe: Optional[str] = None) -> None:
+    """Open the channel: a named pipe, or else the descriptor that the guest's script passes on."""
+    global _channel
+    if pipe:
+        descriptor = os.open(pipe, os.O_WRONLY)
+    else:
+        # Programs that states start do not inherit the copy.
+        descriptor = os.dup(settings()["channel"])
+        if settings()["channel"] > 2:
+            os.close(settings()["channel"])
+    _channel = Channel(settings()["token"], descriptor)
+
+
+def connected() -> bool:
+    """A parallel state on Windows or macOS runs in a new process, which has no channel."""
+    return _channel is not None
+
+
+def channel() -> Channel:
+    assert _channel
+    return _channel

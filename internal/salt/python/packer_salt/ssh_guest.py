@@ -1,0 +1,96 @@
+"""Serves each salt-call that salt-ssh starts in the guest. ssh_host.py is the other end."""
+
+import functools
+import json
+import os
+import sys
+import tempfile
+from typing import Any, Callable, Dict, List
+
+import salt.version
+
+from packer_salt import hooks, results, run, values
+
+# The host has salt-call run this, which stands for the call that it has sent ahead in run.CALL_FILE.
+CARRIER = ["test.echo", "packer_call"]
+
+
+@functools.lru_cache(maxsize=None)
+def _call() -> Any:
+    """Return the call that this salt-call stands for, or None."""
+    if sys.argv[-len(CARRIER) :] != CARRIER:
+        return None
+    with open(run.path(run.CALL_FILE), encoding="ascii") as file:
+        return json.load(file, object_hook=values.decode_object)
+
+
+def minion_options() -> Dict[str, Any]:
+    options = {
+        # This is where salt-ssh puts the modules that it finds outside the tree.
+        "module_dirs": [run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods")],
+        "file_roots": {name: [run.path("states")] for name in run.settings()["salt_ssh"]["environments"]},
+        # The pillar comes from the host. One in the guest would reach templates, but no SLS file.
+        "pillar_roots": {"base": []},
+        "ext_pillar": [],
+        "grains_cache": False,
+    }
+    if _call() and _call()["pillar"]:
+        options["pillar"] = _call()["pillar"]
+    return options
+
+
+def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+    # The agent may have put an scp there, for salt-ssh's sake.
+    os.environ["PATH"] = os.environ["PATH"].replace(os.pathsep + run.path("bin"), "")
+    if _call():
+        reply = _answer(functions, _call())
+        # salt-ssh would take a call such as cmd.retcode("false") for a failure.
+        context["retcode"] = 0
+        return json.dumps(values.encode(reply, other=repr))
+    if name == "test.opts_pkg":
+        raise hooks.HookError("calls", "has no effect")
+    if name != "state.pkg":
+        return functions[name](*args, **kwargs)
+
+    run.channel().send("version", salt.version.__version__)
+    _prepare_package(args[0])
+    with results.announcing():
+        return results.slim_result(functions[name](*args, **kwargs))
+
+
+def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:
+    name = call["function"]
+    if call["only_look"]:
+        return {"value": name in functions}
+    if name not in functions:
+        return {"error": functions.missing_fun_string(name)}
+    try:
+        return {"value": functions[name](*call["args"], **call["kwargs"])}
+    except Exception as error:
+        return {"error": f"{name}: {type(error).__name__}: {error}"}
+
+
+def _prepare_package(archive: str) -> None:
+    """Have state.pkg unpack the pillar beside its archive, restore the types in it, and use the whole state tree.
+
+    Setting TMPDIR would do the first, but states would inherit it.
+    """
+    usual_tempdir, unpacking = tempfile.tempdir, True
+    tempfile.tempdir = os.path.dirname(os.path.realpath(archive))
+
+    def load_with_types(load: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        return load(*args, **(dict(kwargs, object_hook=values.decode_object) if unpacking else kwargs))
+
+    def add_tree(initialise: Callable[..., None], state: Any, opts: Any, *args: Any, **kwargs: Any) -> None:
+        nonlocal unpacking
+        if unpacking:
+            hooks.require_used("read-states")
+            tempfile.tempdir, unpacking = usual_tempdir, False
+            roots = dict(opts["file_roots"])
+            for name in run.settings()["salt_ssh"]["environments"]:
+                roots[name] = [run.path("states"), *roots.get(name, [])]
+            opts["file_roots"] = roots
+        initialise(state, opts, *args, **kwargs)
+
+    hooks.wrap("read-states", load_with_types)
+    hooks.wrap("state-tree", add_tree)

@@ -1,0 +1,133 @@
+"""Prepares the host's salt-ssh. Its settings are in the option packer_salt, which the Go package `saltssh` writes."""
+
+import functools
+import hashlib
+import json
+import logging
+import os
+import subprocess
+import sys
+from typing import Any, Callable, Dict, List, Tuple
+
+import salt.utils.url
+import salt.version
+
+from packer_salt import hooks, log, ssh_calls, values
+from packer_salt.wire import Channel
+
+# For each environment, lists of salt:// addresses.
+References = Dict[str, List[List[str]]]
+
+_prepared = False
+
+
+def prepare(opts: Any) -> List[logging.Handler]:
+    """Set the hooks, if this process lacks them, and return the handlers for its log."""
+    global _prepared
+    channel = Channel(opts["packer_salt"]["token"], sys.stderr.fileno())
+    if not _prepared:
+        try:
+            _set_hooks(opts)
+        except hooks.HookError as error:
+            channel.send("fail", str(error))
+            raise SystemExit(1) from error
+        _prepared = True
+    return log.handlers(channel, keep_console=opts["packer_salt"]["console_log"])
+
+
+def _set_hooks(opts: Any) -> None:
+    hooks.wrap("ssh", functools.partial(_run_without_terminal, hooks.get("ssh-words")))
+    if hooks.needed("staging-folder"):
+        hooks.get("staging-folder")
+    hooks.wrap("file-client", functools.partial(_stage_files_in, opts["cachedir"]))
+    # Salt's loader changes what opts stands for.
+    roots = {key: opts[key] for key in ("packer_salt", "file_roots", "fileserver_backend")}
+    hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
+    hooks.wrap("pack-states", _pack_with_types)
+    ssh_calls.install(opts["cachedir"])
+
+
+def targets(opts: Any) -> Any:
+    # salt-ssh is started while the guest is still being prepared. Its input ends when that is done.
+    sys.stdin.read()
+    _discard_stale_thin(opts)
+    with open(opts["packer_salt"]["roster"], encoding="utf-8") as file:
+        # mine.get asks again, when the guest's own id is known.
+        return {ssh_calls.minion_id or name: target for name, target in json.load(file).items()}
+
+
+def _discard_stale_thin(opts: Any) -> None:
+    """Salt itself packs again only for a new version, not for new extensions or options."""
+    packages = sorted(
+        name for path in sys.path if os.path.isdir(path) for name in os.listdir(path) if name.endswith("-info")
+    )
+    options = sorted((key, str(opts[key])) for key in opts if key.startswith(("thin_", "ssh_ext_")))
+    options = [(key, value) for key, value in options if key != "thin_dir"]
+    stamp = hashlib.sha256(repr((salt.version.__version__, sys.version, packages, options)).encode()).hexdigest()
+
+    folder = os.path.join(opts["cachedir"], "thin")
+    os.makedirs(folder, exist_ok=True)
+    with open(os.path.join(folder, "stamp"), "a+", encoding="ascii") as file:
+        file.seek(0)
+        if file.read() == stamp:
+            return
+        if os.path.exists(os.path.join(folder, "thin.tgz")):
+            os.remove(os.path.join(folder, "thin.tgz"))
+        file.truncate(0)
+        file.write(stamp)
+
+
+def _run_without_terminal(
+    split: Callable[..., List[str]], usual: Any, shell: Any, cmd: str, *args: Any, **kwargs: Any
+) -> Tuple[str, str, int]:
+    """Salt reads ssh through a terminal, 1 kB every 10 ms, and takes "(yes/no)" in a state's output
+    for a question about the host key. Our server asks nothing.
+    """
+    done = subprocess.run(
+        split(shell, cmd), stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    return done.stdout, done.stderr, done.returncode
+
+
+def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any, *args: Any, **kwargs: Any) -> None:
+    """From Salt 3007, cp.cache_file in an SLS would write to the host at the path of the guest's thin folder.
+
+    The loader executes the module of that client anew, so each client has to be changed by itself.
+    """
+    initialise(client, *args, **kwargs)
+    if hasattr(client, "_master_staging_root"):
+        client._master_staging_root = lambda: cachedir
+        # cp.get_file_str then has to read the host's copy, not the guest's path.
+        usual = client.get_cachedir
+        client.get_cachedir = lambda cachedir=None, master=True: usual(cachedir, master and cachedir is not None)
+
+
+def _leave_out_tree(opts: Any, find: Callable[..., References], *args: Any, **kwargs: Any) -> References:
+    """The guest has the whole state tree already, so salt-ssh need not pack its files with the pillar."""
+    environments, tree = opts["packer_salt"]["environments"], opts["packer_salt"]["tree"]
+
+    def in_tree(address: str, saltenv: str) -> bool:
+        path, named_env = salt.utils.url.parse(address)
+        if (named_env or saltenv) not in environments:
+            return False
+        # A folder may go on in another root or backend.
+        alone = opts["file_roots"][named_env or saltenv] == [tree] and opts["fileserver_backend"] == ["roots"]
+        return (os.path.exists if alone else os.path.isfile)(os.path.join(tree, path.lstrip("/")))
+
+    return {
+        saltenv: [[address for address in group if not in_tree(address, saltenv)] for group in groups]
+        for saltenv, groups in find(*args, **kwargs).items()
+    }
+
+
+def _pack_with_types(
+    pack: Callable[..., Any],
+    file_client: Any,
+    chunks: Any,
+    file_refs: References,
+    pillar: Any = None,
+    id_: Any = None,
+    roster_grains: Any = None,
+) -> Any:
+    encode = values.encode
+    return pack(file_client, encode(chunks), file_refs, encode(pillar or None), id_, encode(roster_grains))

@@ -1,0 +1,112 @@
+"""Starts salt-call in the guest, under either provisioner.
+
+The guest's script runs the guest's own salt-call, whatever kind of launcher that is, on a small
+configuration whose id_function leads here before Salt has done anything else. We set our hooks
+and start salt-call again in the same process. It then reads the guest's configuration as usual.
+"""
+
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+from typing import Any, Iterator, List
+
+from packer_salt import config, hooks, log, placement, run, scratch, ssh_guest
+
+
+def place() -> None:
+    run.connect()
+    with reporting_errors():
+        placement.place()
+    sys.exit(0)
+
+
+def salt_call() -> None:
+    settings = run.settings()
+    run.connect(run.path("events") if settings["salt_ssh"] else None)
+    process = os.getpid()
+    try:
+        with reporting_errors():
+            _prepare_process()
+            placement.place()
+            _run_salt_call()
+    finally:
+        # Our states may have removed the Python with which the guest's script would do this.
+        if settings["tidy_at_exit"] and os.getpid() == process:
+            placement.tidy()
+
+
+@contextlib.contextmanager
+def reporting_errors() -> Iterator[None]:
+    """End salt-call with the cause. Salt would answer some errors with a function's whole manual."""
+    try:
+        yield
+    except (hooks.HookError, placement.PlacementError) as error:
+        run.channel().send("fail", str(error))
+        raise SystemExit(1) from error
+    except Exception as error:
+        run.channel().send("fail", "Salt stopped with an error")
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        raise SystemExit(1) from error
+
+
+def _prepare_process() -> None:
+    if hooks.series() < 3003:
+        raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
+    _shield_children()
+    scratch.track()
+
+
+def _run_salt_call() -> None:
+    # Salt 3006 brings this module to Python 3.6, but the Salts that are too old do not.
+    import contextvars
+
+    config.install(ssh_guest.minion_options() if run.settings()["salt_ssh"] else {})
+    at = sys.argv.index("-c")
+    config_dir = os.environ.get("SALT_CONFIG_DIR") or run.settings()["config_dir"]
+    sys.argv[at : at + 2] = ["-c", config_dir, "--module-executors", "packer_run"]
+    # In a new context, Salt's loader does not know that it is in the middle of a call.
+    contextvars.Context().run(hooks.get("salt-call"))
+    sys.exit(0)
+
+
+def _shield_children() -> None:
+    """Keep our output from the programs that states start.
+
+    A daemon that held it would keep Packer waiting, and die of SIGPIPE afterwards.
+    """
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        shared = getattr(sys, name)
+        shared.flush()
+        own = os.fdopen(os.dup(descriptor), "w", buffering=1, encoding="utf-8", errors="backslashreplace")
+        setattr(sys, name, own)
+        for handler in logging.root.handlers:
+            if isinstance(handler, logging.StreamHandler) and handler.stream is shared:
+                handler.stream = own
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), descriptor)
+    # A shell ignores these for what it starts in the background, and children would inherit that.
+    for name in ("SIGINT", "SIGQUIT"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
+
+
+def log_handlers() -> List[logging.Handler]:
+    if not run.connected():
+        scratch.track()
+        return []
+    settings = run.settings()
+    return log.handlers(run.channel(), settings["console_log"], (settings["salt_ssh"] or {}).get("log_level", ""))
+
+
+def prepare_executor(opts: Any) -> None:
+    """This comes after Salt has loaded its grains and pillar, and before it calls the function."""
+    if not opts.get("skip_grains"):
+        hooks.require_used("grains")
+    if hooks.needed("real-pillar"):
+        hooks.get("real-pillar").set(False)
+    # The collector would search all that Salt has loaded so far again and again, longest at exit.
+    if sys.version_info >= (3, 7):
+        gc.freeze()

@@ -1,0 +1,146 @@
+"""Placing a tree in a folder of the guest, and taking it away again.
+
+The record .packer-placed-KIND.v2 in that folder has the SHA-256 of each file that we placed. A file
+is ours only while it has that content. Images outlive releases, so every later release has to read
+the record, and the folders that Aside makes.
+
+The process may be killed at any point. The order of the steps makes that safe: the record never
+lists a path at which a file of the guest's stands.
+"""
+
+import os
+import shutil
+import subprocess
+from typing import Dict, Iterable, List
+
+from packer_salt import files
+from packer_salt.files import Aside, below, is_file, is_folder
+
+
+class Tree:
+    def __init__(self, kind: str, root: str) -> None:
+        self.root = files.long_path(root)
+        prefix = os.path.join(self.root, files.OWN_PREFIX + kind)
+        self.record, self.record_v1 = prefix + ".v2", prefix + ".v1"
+        # The upload waits here, on the root's file system, so that each of its files arrives whole.
+        self.incoming = prefix + ".new"
+        self.aside = Aside(self.root, kind + ".aside")
+        self.old = Aside(self.root, kind + ".old")
+
+    def receive(self, upload: str) -> None:
+        self.discard_incoming()
+        shutil.move(upload, self.incoming)
+
+    def discard_incoming(self) -> None:
+        if is_folder(self.incoming):
+            shutil.rmtree(self.incoming)
+
+    def place(self) -> bool:
+        """Move the incoming upload into the root, and return whether anything stood in its way."""
+        ours: List[str] = []
+        in_the_way: List[str] = []
+        self._compare("", ours, in_the_way)
+        self.aside.add(in_the_way)
+
+        digests: Dict[str, str] = {}
+        folders: List[str] = []
+        for name in ours:
+            self._describe(name, digests, folders)
+        # On Windows, the record takes its rights from the folder that it is written in.
+        draft = os.path.join(self.incoming, os.path.basename(self.record))
+        files.write_json(self.record, {"files": digests, "folders": folders}, draft)
+
+        for name in ours:
+            shutil.move(below(self.incoming, name), below(self.root, name))
+        self.discard_incoming()
+        self._relabel([*folders, *digests])
+        return bool(in_the_way)
+
+    def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
+        """List what can be moved in whole, and what has to make room for it."""
+        for entry in os.listdir(below(self.incoming, folder)):
+            # A tree that was copied out of an image has our own files in it.
+            if entry.startswith(files.OWN_PREFIX):
+                continue
+            name = folder + entry
+            source, target = below(self.incoming, name), below(self.root, name)
+            # Salt would prefer the guest's x.sls to our x/init.sls.
+            if is_file(os.path.join(source, "init.sls")) and not os.path.lexists(source + ".sls"):
+                if os.path.lexists(target + ".sls"):
+                    in_the_way.append(name + ".sls")
+            if is_folder(source) and is_folder(target):
+                self._compare(name + "/", ours, in_the_way)
+                continue
+            ours.append(name)
+            if os.path.lexists(target):
+                in_the_way.append(name)
+
+    def _describe(self, name: str, digests: Dict[str, str], folders: List[str]) -> None:
+        path = below(self.incoming, name)
+        if not is_folder(path):
+            digests[name] = files.digest(path)
+            return
+        for entry in os.listdir(path):
+            self._describe(f"{name}/{entry}", digests, folders)
+        folders.append(name)
+
+    def _relabel(self, names: List[str]) -> None:
+        """Under SELinux, what is moved keeps the label of the place where it was unpacked."""
+        if shutil.which("restorecon"):
+            for start in range(0, len(names), 200):
+                paths = [below(self.root, name) for name in names[start : start + 200]]
+                subprocess.call(["restorecon", *paths], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def remove(self) -> bool:
+        """Remove what is left of the last upload, and put back what stood in its way.
+
+        Return whether files were moved to the folder .packer-placed-KIND.old.
+        """
+        if not os.path.isdir(self.root):
+            return False
+        kept_old = is_file(self.record_v1) and self._remove_v1()
+        record = files.read_record(self.record)
+        for name in self._reachable(record["files"]):
+            path = below(self.root, name)
+            if is_file(path) and files.digest(path) == record["files"][name]:
+                os.remove(path)
+        self._remove_folders(record["folders"])
+        if os.path.lexists(self.record):
+            os.remove(self.record)
+        self.aside.restore()
+        return kept_old
+
+    def _remove_v1(self) -> bool:
+        """The first release recorded only paths, each between ./ and a NUL, and a folder after what it holds.
+
+        A file that is no newer than that record is probably ours, but nothing proves it. So it is
+        deleted only if the incoming upload has the same, and otherwise moved out of Salt's way.
+        """
+        with open(self.record_v1, "rb") as record:
+            names = [os.fsdecode(line[2:]) for line in record.read().split(b"\0") if line.startswith(b"./")]
+        placed_at = os.stat(self.record_v1).st_mtime_ns
+        unproven = []
+        for name in self._reachable(dict.fromkeys(names)):
+            path, successor = below(self.root, name), below(self.incoming, name)
+            if not is_file(path) or os.stat(path).st_mtime_ns > placed_at:
+                continue
+            if is_file(successor) and files.digest(successor) == files.digest(path):
+                os.remove(path)
+            else:
+                unproven.append(name)
+        self.old.add(unproven)
+        self._remove_folders(names)
+        os.remove(self.record_v1)
+        return bool(unproven)
+
+    def _remove_folders(self, names: List[str]) -> None:
+        for name in self._reachable(names):
+            if is_folder(below(self.root, name)):
+                files.remove_if_empty(below(self.root, name))
+
+    def _reachable(self, names: Iterable[str]) -> Iterable[str]:
+        """Leave out the names that lead out of the root, as through a folder that has become a link."""
+        for name in names:
+            inside = os.path.normpath(below(self.root, name)) == below(self.root, name) and name
+            if inside and all(is_folder(below(self.root, parent)) for parent in files.parents(name)):
+                yield name

@@ -1,0 +1,72 @@
+"""Carries Python's values through JSON unchanged, between salt-ssh and the guest.
+
+JSON alone would turn keys that are numbers into text, tuples into lists, and Salt's ordered
+mappings into ones that it sorts when it writes them. It has no bytes, sets or dates.
+"""
+
+import base64
+import collections
+import datetime
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, Callable, Dict
+
+# A value that JSON lacks is written as {TAG: [kind, content]}.
+TAG = "__packer__"
+
+
+def _refuse(value: Any) -> Any:
+    raise TypeError(f"salt-ssh cannot send a value of type {type(value).__name__} to the guest")
+
+
+def encode(value: Any, other: Callable[[Any], Any] = _refuse) -> Any:
+    """Return what JSON can hold. other gives a stand-in for a value of an unknown type."""
+    if value is None or isinstance(value, (str, bool, int, float)):
+        return value
+    if isinstance(value, Mapping):
+        pairs = [[encode(key, other), encode(item, other)] for key, item in value.items()]
+        if isinstance(value, collections.OrderedDict):
+            return {TAG: ["ordered", [type(value).__module__, type(value).__name__, pairs]]}
+        if all(isinstance(key, str) and key != TAG for key, _ in pairs):
+            return {key: item for key, item in pairs}
+        return {TAG: ["dict", pairs]}
+    if isinstance(value, (bytes, bytearray)):
+        return {TAG: ["bytes", base64.b64encode(value).decode("ascii")]}
+    if isinstance(value, datetime.date):
+        return {TAG: ["datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat()]}
+    if not isinstance(value, Iterable):
+        return other(value)
+    items = [encode(item, other) for item in value]
+    if isinstance(value, (tuple, set, frozenset)):
+        return {TAG: ["tuple" if isinstance(value, tuple) else "set", items]}
+    return items
+
+
+def decode_object(found: Dict[str, Any]) -> Any:
+    """The object_hook with which json.load undoes encode."""
+    if TAG not in found:
+        return found
+    kind, content = found[TAG]
+    return _DECODERS[kind](content)
+
+
+def _ordered(content: Any) -> Any:
+    """Salt has several kinds, which it writes and prints differently. The guest cannot make the host import one."""
+    module, name, pairs = content
+    kind = getattr(sys.modules.get(module), name, None)
+    if not (isinstance(kind, type) and issubclass(kind, collections.OrderedDict)):
+        kind = collections.OrderedDict
+    mapping = kind()
+    mapping.update(pairs)
+    return mapping
+
+
+_DECODERS: Dict[str, Callable[[Any], Any]] = {
+    "dict": dict,
+    "ordered": _ordered,
+    "tuple": tuple,
+    "set": set,
+    "bytes": base64.b64decode,
+    "date": lambda text: datetime.date.fromisoformat(text),
+    "datetime": lambda text: datetime.datetime.fromisoformat(text),
+}

@@ -1,0 +1,16 @@
+"""The executor of every salt-call that the plugin starts in the guest."""
+
+from typing import Any, Callable, Dict, List
+
+from packer_salt import masterless, run, ssh_guest, start
+
+# Salt's loader provides these.
+__salt__: Dict[str, Callable[..., Any]]
+__context__: Dict[str, Any]
+
+
+def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+    with start.reporting_errors():
+        start.prepare_executor(opts)
+        provisioner = ssh_guest if run.settings()["salt_ssh"] else masterless
+        return provisioner.execute(opts, __salt__, __context__, data["fun"], args, kwargs)

@@ -1,0 +1,28 @@
+"""Hands Salt's log to the plugin.
+
+Salt loads log handlers in each of its processes, also in one that it has spawned and that
+therefore has none of our hooks. So this is also where such a process gets them.
+"""
+
+import os
+import sys
+from typing import Any, Dict
+
+# Salt's loader provides this.
+__opts__: Dict[str, Any]
+
+
+def setup_handlers() -> Any:
+    folder = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    if folder not in sys.path:
+        sys.path.append(folder)
+    if "packer_salt" in __opts__:
+        from packer_salt import ssh_host
+
+        handlers = ssh_host.prepare(__opts__)
+    else:
+        from packer_salt import start
+
+        handlers = start.log_handlers()
+    # Salt takes one handler or a generator, but no list.
+    return (handler for handler in handlers)

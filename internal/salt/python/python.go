@@ -1,0 +1,35 @@
+// Package python holds the Python that runs inside Salt, in the guest and in the host's salt-ssh.
+//
+// packer_salt is the code, and packer_salt/hooks.py lists all that it takes from Salt's internals.
+// plugins has the small modules through which Salt's loader enters that code.
+package python
+
+import (
+	"embed"
+	"io/fs"
+)
+
+// NewestTested is the newest series of Salt that the tests run this code in.
+const NewestTested = 3008
+
+// Plugins is the folder, among Files, that has a subfolder for each kind of Salt module.
+const Plugins = "python/plugins"
+
+// InlinePillar names an ext_pillar whose argument is the path of a file of pillar data.
+const InlinePillar = "packer_inline"
+
+//go:embed *.py packer_salt/*.py plugins/*/*.py
+var sources embed.FS
+
+// Files returns the sources by their slash-separated paths in a run's private folder.
+func Files() map[string][]byte {
+	files := map[string][]byte{}
+	// Reading embedded files never fails.
+	_ = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			files["python/"+path], _ = sources.ReadFile(path)
+		}
+		return nil
+	})
+	return files
+}

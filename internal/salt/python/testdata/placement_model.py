@@ -1,0 +1,215 @@
+"""Runs random histories of blocks, edits and interruptions against a simple model.
+
+The model is the set of contents that the guest or its users made. No step of ours may lose one.
+The first argument is a run's private folder, with the package in it, and the second a scratch folder.
+"""
+
+import builtins
+import contextlib
+import itertools
+import json
+import os
+import random
+import shutil
+import sys
+from pathlib import Path
+from unittest import mock
+
+WORK, GUEST = Path(sys.argv[1]), Path(sys.argv[2])
+sys.path.insert(0, str(WORK / "python"))
+
+import salt.utils.yaml  # noqa: E402
+
+from packer_salt import placement, run  # noqa: E402
+
+# Few names, so that they collide: as file and folder, and as x.sls and x/init.sls.
+NAMES = ["top.sls", "a", "a.sls", "a/init.sls", "a/b", "a/b/c", "a/b/init.sls", "a/b.sls", "pillar/top.sls", "é\n*"]
+CONFIG = GUEST / "etc"
+serial = itertools.count()
+messages = []
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def killed_after(steps):
+    """Stand for a kill: after that many calls that touch the disk, no further one happens."""
+    left = [steps]
+
+    def counting(function):
+        def call(*args, **kwargs):
+            left[0] -= 1
+            if left[0] < 0:
+                raise Killed
+            return function(*args, **kwargs)
+
+        return call
+
+    with contextlib.ExitStack() as stack:
+        for module, names in ((os, "rename replace remove unlink rmdir mkdir"), (builtins, "open")):
+            for name in names.split():
+                stack.enter_context(mock.patch.object(module, name, counting(getattr(module, name))))
+        stack.enter_context(contextlib.suppress(Killed))
+        yield
+
+
+def snapshot():
+    """Return the content of each file in the guest, and the target of each link."""
+    found = {}
+    for folder, folders, files in os.walk(GUEST):
+        for path in (Path(folder, name) for name in folders + files):
+            if path.is_symlink():
+                found[path] = "link to " + os.readlink(path)
+            elif path.is_file():
+                found[path] = path.read_text()
+    return found
+
+
+def facts(contents):
+    """A grains file may be written anew, so each of its lines counts by itself."""
+    return {line for content in contents for line in content.splitlines()}
+
+
+def write(path, content):
+    """Write a file, unless something stands in its way."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content)
+        return True
+
+
+class History:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.steps = []
+        self.theirs = set()
+        shutil.rmtree(GUEST, ignore_errors=True)
+        CONFIG.mkdir(parents=True)
+        self.roots = {"states": GUEST / "salt", "pillar": GUEST / self.random.choice(["pillar", "salt/pillar"])}
+
+    def some_path(self):
+        if self.random.random() < 0.25:
+            return CONFIG / self.random.choice(["minion", "grains"])
+        return self.random.choice(list(self.roots.values())) / self.random.choice(NAMES)
+
+    def edit(self):
+        """Do what a state or a shell provisioner might."""
+        path, line = self.some_path(), f"theirs{next(serial)}: 1\n"
+        action = self.random.choice(["write", "write", "append", "extract", "move", "link", "delete", "save a grain"])
+        self.steps.append(f"{action} {path}")
+        # The roots are folders.
+        if path in self.roots.values():
+            return
+        with contextlib.suppress(OSError, salt.utils.yaml.YAMLError):
+            if action == "write":
+                write(path, line)
+            elif action == "append":
+                write(path, path.read_text() + line)
+            elif action == "extract" and write(path, line):
+                os.utime(path, (1e9, 1e9))
+            elif action == "move" and (source := self.some_path()).is_file() and source.parent != CONFIG:
+                source.replace(path)
+            elif action == "link":
+                # What stood there is moved out of the tree, and the link leads to it.
+                outside = GUEST / f"outside{next(serial)}"
+                path.rename(outside)
+                path.symlink_to(outside)
+            elif action == "delete":
+                path.unlink()
+            elif action == "save a grain":
+                grains = salt.utils.yaml.safe_load((CONFIG / "grains").read_text() + line)
+                write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
+        now = snapshot()
+        self.theirs = {fact for fact in facts(now.values()) if fact in self.theirs or not fact.startswith(("ours", "{"))}
+
+    def upload(self):
+        """Unpack a random block's files, and return their contents by their paths in the guest."""
+        wanted = {}
+        for kind, root in self.roots.items():
+            if self.random.random() < 0.25 or not self.can_make(root):
+                continue
+            (WORK / kind).mkdir()
+            for name in self.random.sample(NAMES, self.random.randint(1, 6)):
+                content = f"ours{next(serial)}: 1\n"
+                # A file of the guest's stays the guest's, even if the upload has the same.
+                if self.random.random() < 0.2 and (root / name).is_file():
+                    content = (root / name).read_text()
+                if write(WORK / kind / name, content):
+                    wanted[root / name] = content
+        for name in ("minion", "grains"):
+            if self.random.random() < 0.4:
+                wanted[CONFIG / name] = f"ours{next(serial)}: 1\n"
+                write(WORK / "config" / name, wanted[CONFIG / name])
+        return wanted
+
+    def can_make(self, root):
+        with contextlib.suppress(OSError):
+            root.mkdir(parents=True, exist_ok=True)
+            return True
+
+    def block(self, clean, edits, kill_at=None):
+        for entry in WORK.iterdir():
+            if entry.name != "python":
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        wanted = self.upload()
+        trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
+        write(WORK / "conf/run.json", json.dumps(dict(trees=trees, config_dir=str(CONFIG), clean=clean, salt_ssh=None)))
+        run.settings.cache_clear()
+        self.steps.append(f"block, clean={clean}, killed at {kill_at}: {[str(path) for path in wanted]}")
+
+        if kill_at is not None and self.random.random() < 0.6:
+            with killed_after(kill_at):
+                placement.place()
+        else:
+            placement.place()
+            self.check_placed(wanted, trees)
+            for _ in range(edits):
+                self.edit()
+        self.check_nothing_lost()
+        if kill_at is not None:
+            with killed_after(self.random.randrange(25)):
+                placement.tidy()
+            self.check_nothing_lost()
+            # After a reboot, nobody tidies up.
+            if self.random.random() < 0.3:
+                return
+        assert placement.tidy(), messages[-3:]
+        self.check_nothing_lost()
+
+    def check_placed(self, wanted, trees):
+        for path, content in wanted.items():
+            # The pillar wins where its root lies in the state tree.
+            if not (trees["pillar"] and self.roots["pillar"] in path.parents):
+                assert path.read_text() == content, f"{path} was not placed"
+            if path.name == "init.sls" and path.parent.with_suffix(".sls") not in wanted:
+                assert not os.path.lexists(path.parent.with_suffix(".sls")), f"{path} is hidden"
+
+    def check_nothing_lost(self):
+        lost = self.theirs - facts(snapshot().values())
+        assert not lost, f"lost: {lost}"
+
+    def play(self):
+        for _ in range(self.random.randint(0, 8)):
+            self.edit()
+        # With no edit in between, blocks that end with `clean` leave the guest as it was.
+        before = snapshot()
+        self.block(clean=True, edits=0)
+        assert snapshot() == before, f"clean left {snapshot().items() ^ before.items()}"
+
+        for _ in range(self.random.randint(2, 6)):
+            kill_at = self.random.randrange(60) if self.random.random() < 0.4 else None
+            self.block(self.random.random() < 0.4, self.random.randint(0, 3), kill_at)
+            for _ in range(self.random.randint(0, 3)):
+                self.edit()
+
+
+run.channel = lambda: mock.Mock(send=lambda kind, text: messages.append(text))
+for seed in range(int(os.environ.get("HISTORIES", 300))):
+    history = History(seed)
+    try:
+        history.play()
+    except BaseException:
+        print(f"History {seed}:", *history.steps, sep="\n  ")
+        raise
