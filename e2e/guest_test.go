@@ -40,6 +40,7 @@ const guestVariables = `variable "login" { default = "packer" }
 variable "login_password" { default = "" }
 variable "pty" { default = false }
 variable "transfer" { default = "scp" }
+variable "series" { default = env("SALT_SERIES") }
 `
 
 const guestSource = `source "null" %q {

@@ -14,8 +14,11 @@ import (
 // maxLogEntries is how many of Salt's warnings and errors the output and the report hold.
 const maxLogEntries = 100
 
-// commandLog matches the lines that Salt logs for a command that fails.
-var commandLog = regexp.MustCompile(`^(Command '.*' failed with return code|stdout|stderr|output|retcode): `)
+var (
+	// commandLog matches the lines that Salt logs for a command that fails.
+	commandLog    = regexp.MustCompile(`^(Command '.*' failed with return code|stdout|stderr|output|retcode): `)
+	exceptionType = regexp.MustCompile(`^\w+(Error|Exception): `)
+)
 
 // saltLog holds Salt's warnings and errors, each once.
 type saltLog struct {
@@ -55,20 +58,29 @@ func (r *Run) releaseLog(failure string, commandFailed bool) {
 	}
 	for _, entry := range r.log.held {
 		ofCommand := commandLog.FindString(entry.Message)
-		// The last line of a message that comes with an exception is "Type: text".
-		_, exception, _ := strings.Cut(entry.Message, "Error: ")
-		repeated := tells(failure, entry.Message[len(ofCommand):]) || tells(failure, exception)
-		if !repeated && (ofCommand == "" || !commandFailed) {
+		if (ofCommand == "" || !commandFailed) && !tells(failure, entry.Message[len(ofCommand):]) {
 			r.addToLog(entry)
 		}
 	}
 	r.log.held = nil
 }
 
-// tells reports whether failure has the first line of message, if that is long enough to be no coincidence.
+// tells reports whether failure has the first or the last line of message. Salt
+// puts other words before a cause when it logs it, or the exception's type.
 func tells(failure, message string) bool {
-	line, _, _ := strings.Cut(message, "\n")
-	return len(line) >= 10 && strings.Contains(failure, line[:min(len(line), 200)])
+	first, _, _ := strings.Cut(message, "\n")
+	last := exceptionType.ReplaceAllString(message[strings.LastIndexByte(message, '\n')+1:], "")
+	return slices.ContainsFunc([]string{first, last}, func(line string) bool {
+		// A shorter line may be there by chance.
+		return len(line) >= 10 && strings.Contains(failure, line)
+	})
+}
+
+// ForgetErrors drops the errors that are still held. It is for when Salt starts over with the custom modules that it lacked.
+func (r *Run) ForgetErrors() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.log.held = nil
 }
 
 func (r *Run) addToLog(entry report.LogEntry) {

@@ -71,6 +71,8 @@ func (f *follower) message(kind, text string) {
 		f.run.Live(text)
 	case wire.Log:
 		f.run.Log(text)
+	case wire.Reload:
+		f.run.ForgetErrors()
 	case wire.Result:
 		f.outcome.Result, err = result.Parse([]byte(text))
 	case wire.Second:

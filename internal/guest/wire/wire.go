@@ -32,6 +32,8 @@ const (
 	State = "state"
 	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
 	Log = "log"
+	// Reload says that Salt loads its grains and pillar again, now with the custom modules.
+	Reload = "reload"
 	// Result is what the state function returned, as JSON.
 	Result = "result"
 	// Second is the result of verify_idempotent's run.

@@ -55,6 +55,8 @@ class Agent:
         self.forwarder.join(1)
 
     def serve(self) -> None:
+        with open(run.path(run.ENVIRONMENT_FILE), "w", encoding="ascii") as file:
+            json.dump(dict(os.environ), file)
         self.provide_scp()
         vault = os.statvfs(self.vault)
         self.send("ready", json.dumps({"work": self.work, "room": vault.f_bavail * vault.f_frsize}))

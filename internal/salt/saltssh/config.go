@@ -133,6 +133,7 @@ func (w *Workspace) Configure(settings Settings) error {
 	own.Set("roster", w.path("roster.json"))
 	own.Set("environments", settings.StateEnvs)
 	own.Set("tree", settings.StateTree)
+	own.Set("master_options", names(settings.MasterOptions))
 	own.Set("token", settings.Token)
 	own.Set("console_log", settings.ConsoleLog)
 	master.Set("packer_salt", own)
@@ -148,6 +149,14 @@ func (w *Workspace) Configure(settings Settings) error {
 		w.write("Saltfile", []byte("{}\n")),
 		w.write("pillar.yaml", saltyaml.Encode(settings.Pillar)),
 	)
+}
+
+func names(options *saltyaml.Map) []any {
+	var all []any
+	for name := range options.All() {
+		all = append(all, name)
+	}
+	return all
 }
 
 func appendTo(options *saltyaml.Map, key string, items ...any) {

@@ -32,6 +32,7 @@ HOOKS: Dict[str, Hook] = {
     "settings": Hook("salt.config:apply_minion_config", "add the block's settings and keep the cache private"),
     "grains": Hook("salt.loader:grain_funcs", "add the block's grains, since Salt reads them from its files again"),
     "state-ends": Hook("salt.state:State.event", "show each state as it ends"),
+    # This one is also set on the host.
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
     ),
@@ -45,7 +46,8 @@ HOOKS: Dict[str, Hook] = {
     "ssh": Hook("salt.client.ssh.shell:Shell._run_cmd", "run ssh without a terminal"),
     "ssh-words": Hook("salt.client.ssh.shell:Shell._split_cmd", "run ssh without a terminal"),
     "connection": Hook("salt.client.ssh:Single", "call functions in the guest"),
-    "minion-id": Hook("salt.client.ssh:Single.run_wfunc", "render with the id that the guest has"),
+    "guest-options": Hook("salt.client.ssh:Single.run_wfunc", "render with the guest's id and settings"),
+    "real-functions": Hook("salt.loader:minion_mods", "read pillar and grains in SLS files as salt-call does"),
     "calls": Hook(
         "salt.client.ssh.wrapper:FunctionWrapper.__getitem__", "keep the arguments and errors of calls in SLS files"
     ),

@@ -23,6 +23,7 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     # Custom modules can also come from another backend, as formulas do from gitfs.
     if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
         if any(functions["saltutil.sync_all"](_environments(functions, opts, kwargs), refresh=False).values()):
+            channel.send("reload", "modules")
             functions, own_context = _reload(opts)
     # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
     if settings["pillar_file"] and multiprocessing.get_start_method() != "spawn":

@@ -10,6 +10,8 @@ from packer_salt.wire import Channel
 WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # Under salt-ssh, this file in WORK holds the call that an SLS file is making.
 CALL_FILE = "conf/packer_call.json"
+# This one holds the variables that the agent was started with.
+ENVIRONMENT_FILE = "conf/environment.json"
 
 _channel: Optional[Channel] = None
 

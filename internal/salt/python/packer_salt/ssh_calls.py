@@ -14,64 +14,56 @@ from typing import Any, Callable, Dict, Optional
 import salt.utils.json
 from salt.exceptions import CommandExecutionError
 
-from packer_salt import hooks, run, values
+from packer_salt import hooks, run, ssh_rendering, values
 from packer_salt.ssh_guest import CARRIER
 
-# The id that the guest's Salt has, once it has told us.
-minion_id: Optional[str] = None
-
-# salt-ssh's connection for the whole run, while it waits to learn that id.
-_waiting: Any = None
 _functions_found: Dict[str, bool] = {}
 
 
 def install(cachedir: str) -> None:
-    hooks.wrap("minion-id", _note_connection)
     hooks.wrap("calls", functools.partial(_get_function, cachedir))
     hooks.wrap("has-function", functools.partial(_has_function, cachedir))
 
 
-def _note_connection(usual: Callable[..., Any], connection: Any) -> Any:
-    global _waiting
-    _waiting = connection
-    return usual(connection)
+class _Module:
+    """Stands for salt.pillar in salt.pillar.get(key). On Salt 3006's own object, get is another method."""
+
+    def __init__(self, functions: Any, name: str) -> None:
+        self._functions, self._name = functions, name
+
+    def __getitem__(self, function: str) -> Any:
+        return self._functions[f"{self._name}.{function}"]
+
+    def __getattr__(self, function: str) -> Any:
+        if function.startswith("_"):
+            raise AttributeError(function)
+        return self[function]
 
 
-def _name_in_guest(functions: Any, key: Any) -> Optional[str]:
-    """Return the function's whole name, or None for a module and for what salt-ssh answers on the host."""
-    # For salt.file.read, Salt 3006 makes a second object that has the module's name.
-    module = vars(functions).get("cmd_prefix")
-    name = f"{module}.{key}" if module else str(key)
-    return name if "." in name and name not in functions.wfuncs and name not in functions.aliases else None
+def _runs_in_guest(functions: Any, name: str) -> bool:
+    """It does not if the name is a module's, or if salt-ssh answers the call on the host."""
+    return "." in name and name not in functions.wfuncs and name not in functions.aliases
 
 
-def _get_function(cachedir: str, usual: Callable[..., Any], functions: Any, key: Any) -> Any:
-    name = _name_in_guest(functions, key)
-    if not name:
-        return usual(functions, key)
+def _get_function(cachedir: str, usual: Callable[..., Any], functions: Any, name: str) -> Any:
+    if name in ssh_rendering.READING_FUNCTIONS:
+        return ssh_rendering.real_function(functions, name)
+    if not _runs_in_guest(functions, name):
+        found = usual(functions, name)
+        return _Module(functions, name) if isinstance(found, type(functions)) else found
 
     def call(*args: Any, **kwargs: Any) -> Any:
         value = _ask(cachedir, functions, {"function": name, "only_look": False, "args": args, "kwargs": kwargs})
         if name == "test.opts_pkg":
-            _adopt_options(value, cachedir)
+            ssh_rendering.adopt_options(value)
         return value
 
     return call
 
 
-def _adopt_options(guest: Dict[str, Any], cachedir: str) -> None:
-    """salt-ssh starts by asking for the guest's options, and renders with them."""
-    global minion_id
-    hooks.require_used("minion-id")
-    _waiting.id = minion_id = guest["id"]
-    # Older releases write to this folder on the host.
-    guest["cachedir"] = cachedir
-
-
-def _has_function(cachedir: str, usual: Callable[..., Any], functions: Any, key: Any) -> bool:
-    name = _name_in_guest(functions, key)
-    if not name:
-        return bool(usual(functions, key))
+def _has_function(cachedir: str, usual: Callable[..., Any], functions: Any, name: str) -> bool:
+    if not _runs_in_guest(functions, name):
+        return bool(usual(functions, name))
     if name not in _functions_found:
         _functions_found[name] = _ask(cachedir, functions, {"function": name, "only_look": True})
     return _functions_found[name]
@@ -89,7 +81,7 @@ def _ask(cachedir: str, functions: Any, call: Dict[str, Any]) -> Any:
     )
     with tempfile.NamedTemporaryFile("w", dir=cachedir, encoding="ascii") as file:
         # Custom modules and functions such as match.pillar need the pillar.
-        print(json.dumps(values.encode(dict(call, pillar=functions.opts.get("pillar")))), file=file, flush=True)
+        print(json.dumps(values.encode(dict(call, pillar=ssh_rendering.pillar(functions)))), file=file, flush=True)
         connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{run.CALL_FILE}")
     stdout, stderr, status = connection.cmd_block()
     try:

@@ -14,6 +14,8 @@ from packer_salt import hooks, results, run, values
 # The host has salt-call run this, which stands for the call that it has sent ahead in run.CALL_FILE.
 CARRIER = ["test.echo", "packer_call"]
 
+_answer_stream = sys.stdout
+
 
 @functools.lru_cache(maxsize=None)
 def _call() -> Any:
@@ -22,6 +24,15 @@ def _call() -> Any:
         return None
     with open(run.path(run.CALL_FILE), encoding="ascii") as file:
         return json.load(file, object_hook=values.decode_object)
+
+
+def prepare_process() -> None:
+    global _answer_stream
+    # salt-ssh's script empties SUDO_USER, and the agent may have added to PATH for its sake.
+    with open(run.path(run.ENVIRONMENT_FILE), encoding="ascii") as file:
+        os.environ.update(json.load(file))
+    # salt-ssh would take what a custom module prints for a part of the answer.
+    _answer_stream, sys.stdout = sys.stdout, open(os.devnull, "w", encoding="utf-8")
 
 
 def minion_options() -> Dict[str, Any]:
@@ -40,8 +51,12 @@ def minion_options() -> Dict[str, Any]:
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
-    # The agent may have put an scp there, for salt-ssh's sake.
-    os.environ["PATH"] = os.environ["PATH"].replace(os.pathsep + run.path("bin"), "")
+    returned = _execute(functions, context, name, args, kwargs)
+    sys.stdout = _answer_stream
+    return returned
+
+
+def _execute(functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
     if _call():
         reply = _answer(functions, _call())
         # salt-ssh would take a call such as cmd.retcode("false") for a failure.

@@ -12,7 +12,7 @@ from typing import Any, Callable, Dict, List, Tuple
 import salt.utils.url
 import salt.version
 
-from packer_salt import hooks, log, ssh_calls, values
+from packer_salt import hooks, log, ssh_calls, ssh_rendering, values
 from packer_salt.wire import Channel
 
 # For each environment, lists of salt:// addresses.
@@ -44,6 +44,7 @@ def _set_hooks(opts: Any) -> None:
     roots = {key: opts[key] for key in ("packer_salt", "file_roots", "fileserver_backend")}
     hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
     hooks.wrap("pack-states", _pack_with_types)
+    ssh_rendering.install()
     ssh_calls.install(opts["cachedir"])
 
 
@@ -53,7 +54,7 @@ def targets(opts: Any) -> Any:
     _discard_stale_thin(opts)
     with open(opts["packer_salt"]["roster"], encoding="utf-8") as file:
         # mine.get asks again, when the guest's own id is known.
-        return {ssh_calls.minion_id or name: target for name, target in json.load(file).items()}
+        return {ssh_rendering.minion_id or name: target for name, target in json.load(file).items()}
 
 
 def _discard_stale_thin(opts: Any) -> None:

@@ -56,6 +56,8 @@ def _prepare_process() -> None:
     if hooks.series() < 3003:
         raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
     _shield_children()
+    if run.settings()["salt_ssh"]:
+        ssh_guest.prepare_process()
     scratch.track()
 
 

@@ -1,1 +1,2 @@
 owner: {{ grains.id }}
+list: [a]

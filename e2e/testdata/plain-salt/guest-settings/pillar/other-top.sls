@@ -1,1 +1,1 @@
-base: {'web-7': [data]}
+base: {'web-7': [data, more]}

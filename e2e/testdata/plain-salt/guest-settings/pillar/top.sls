@@ -1,1 +1,1 @@
-base: {'web-7': [data]}
+base: {'*': [wrong]}

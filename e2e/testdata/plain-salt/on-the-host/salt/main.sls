@@ -6,4 +6,4 @@
       - external pillar {{ pillar.get("external") }}
       - variable {{ salt["environ.get"]("SET_BY_SLS", "lost") }}
       - defined {{ salt["no.such"] is defined }}
-echo "salt-call $(command -v salt-call)" >>/facts: cmd.run
+echo "salt-call $(command -v salt-call || echo none)" >>/facts: cmd.run

@@ -1,6 +1,7 @@
 #!/bin/sh
 {
-	env
+	# This one is the script's random name.
+	env | grep -v '^_='
 	echo "folder $(pwd)"
 	echo "umask $(umask)"
 	echo "input $(cat)"

@@ -1,1 +1,1 @@
-base: {'*': [in_yaml, in_json, in_python, in_pyobjects, in_pydsl, in_yamlex]}
+base: {'*': [in_yaml, in_json, in_python, in_pyobjects]}

@@ -1,2 +1,0 @@
-#!pydsl
-state("/from-pydsl").file.managed(contents=__grains__["os"])

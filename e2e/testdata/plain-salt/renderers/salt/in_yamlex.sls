@@ -1,4 +1,0 @@
-#!yamlex
-/from-yamlex:
-  file.managed:
-    - contents: plain

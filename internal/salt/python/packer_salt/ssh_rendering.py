@@ -1,0 +1,65 @@
+"""Makes the host render pillar and states as the guest's own Salt would."""
+
+from typing import Any, Callable, Dict, Optional
+
+from packer_salt import hooks
+
+# salt-ssh takes these from the master's configuration, where salt-call takes them from the minion's.
+RENDERING_OPTIONS = """
+    allow_undefined decrypt_pillar decrypt_pillar_default decrypt_pillar_delimiter decrypt_pillar_renderers
+    default_top env_order ext_pillar_first failhard jinja_env jinja_lstrip_blocks jinja_sls_env jinja_trim_blocks
+    nodegroups pillar_includes_override_sls pillar_merge_lists pillar_raise_on_missing pillar_source_merging_strategy
+    pillarenv_from_saltenv renderer renderer_blacklist renderer_whitelist state_aggregate state_auto_order
+    state_top state_top_saltenv top_file_merging_strategy
+""".split()
+
+# salt-ssh answers these on the host with simpler versions of its own: its pillar.get merges
+# no lists, its pillar.item and grains.item find no nested key, and its grains.has_value misses False.
+READING_FUNCTIONS = """
+    config.get config.merge config.option grains.get grains.has_value grains.item pillar.get pillar.item pillar.keys
+""".split()
+
+# The id that the guest's Salt has, once it has told us.
+minion_id: Optional[str] = None
+
+# salt-ssh's connection for the whole run.
+_connection: Any = None
+_real_functions: Any = None
+
+
+def install() -> None:
+    hooks.wrap("guest-options", _note_connection)
+
+
+def _note_connection(usual: Callable[..., Any], connection: Any) -> Any:
+    global _connection, _real_functions
+    _connection, _real_functions = connection, None
+    if hooks.needed("real-pillar"):
+        hooks.get("real-pillar").set(False)
+    return usual(connection)
+
+
+def adopt_options(guest: Dict[str, Any]) -> None:
+    """Take the guest's options, for which salt-ssh asks before it renders anything."""
+    global minion_id
+    hooks.require_used("guest-options")
+    _connection.id = minion_id = guest["id"]
+    # Older releases write to this folder on the host.
+    guest["cachedir"] = _connection.opts["cachedir"]
+    for name in RENDERING_OPTIONS:
+        if name in guest and name not in _connection.opts["packer_salt"]["master_options"]:
+            _connection.opts[name] = _connection.fsclient.opts[name] = guest[name]
+
+
+def pillar(functions: Any) -> Any:
+    """Return the pillar that SLS files see, with what pillar= adds. Until it is rendered, there is none."""
+    return functions.wfuncs.pack["__pillar__"] if hasattr(functions.wfuncs, "pack") else None
+
+
+def real_function(functions: Any, name: str) -> Any:
+    """Return one of READING_FUNCTIONS as salt-call has it."""
+    global _real_functions
+    if _real_functions is None:
+        _real_functions = hooks.get("real-functions")(functions.opts)
+    _real_functions.pack["__pillar__"] = pillar(functions)
+    return _real_functions[name]
