@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 )
 
 func init() {
@@ -39,17 +40,25 @@ func growth(name, title string, l link, quarter, whole *workload) comparison {
 			{name: "whole", run: runWatched, link: l, work: whole},
 		},
 		targets: []target{
-			{"plugin's peak memory in MB", func(r results) float64 { return r["whole"].megabytes }, under, 100},
+			peakMemoryOf([]subject{{name: "whole"}}),
 			{"time added, whole / quarter", added, atMost, 5},
 		},
 	}
 }
 
-func runWatched(ctx context.Context, t *trial) error {
+func runWatched(ctx context.Context, t *trial) error { return t.buildWatched(ctx, nil) }
+
+// buildWatched is runPlugin with more options, and measures the plugin's memory.
+func (t *trial) buildWatched(ctx context.Context, more block) error {
+	options := maps.Clone(masterlessBlock)
+	maps.Copy(options, more)
 	peak := watchMemory(t.plugins)
-	err := runPlugin(ctx, t)
-	if t.megabytes = peak(); err == nil && t.megabytes == 0 {
+	err := t.build(ctx, "packer", t.plugins, options)
+	if t.megabytes = peak(); err != nil {
+		return err
+	}
+	if t.megabytes == 0 {
 		return errors.New("no process of the plugin was seen, so its memory is unknown")
 	}
-	return err
+	return t.checkTree(ctx)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -28,13 +29,17 @@ type workload struct {
 	flat bool
 	// blob is the size of one more file, which does not compress.
 	blob int64
+	// command is run by one more state.
+	command string
+	// pillarLength is that of the inline pillar's key big, which one more state writes down.
+	pillarLength int
 }
 
 // typical is shaped like the trees that people bring: a few formulas, of whose files one run uses a small part.
 var typical = workload{services: 9, files: 430}
 
 func (w workload) key() string {
-	return fmt.Sprintf("trees-%d-%d-%d-%t-%d", w.services, w.managed, w.files, w.flat, w.blob)
+	return fmt.Sprintf("trees-%x", sha256.Sum256(fmt.Append(nil, w)))
 }
 
 const serviceStates = `{% from "NAME/map.jinja" import service with context %}
@@ -99,6 +104,15 @@ func (w workload) contents() (host, guest map[string]string) {
 		guest[name] = text(random)
 		host["salt/managed/files/"+name] = guest[name]
 		host["salt/managed/init.sls"] += fmt.Sprintf("%s/%s:\n  file.managed:\n    - source: salt://managed/files/%[2]s\n    - makedirs: True\n", output, name)
+	}
+	if w.command != "" {
+		top += "    - command\n"
+		host["salt/command.sls"] = fmt.Sprintf("command:\n  cmd.run:\n    - name: %q\n", w.command)
+	}
+	if w.pillarLength > 0 {
+		top += "    - length\n"
+		host["salt/length.sls"] = output + "/length:\n  file.managed:\n    - contents: '{{ pillar.big | length }}'\n"
+		guest["length"] = fmt.Sprintln(w.pillarLength)
 	}
 	host["salt/top.sls"] = top
 	folders := []string{"files/", "config/", "package/", "test/", ""}
