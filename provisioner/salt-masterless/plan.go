@@ -15,6 +15,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -158,7 +159,7 @@ func (p *plan) checkEnvironment(problems *options.Problems) {
 func (p *plan) secrets() job.Secrets {
 	secrets := job.Secrets{Environment: p.EnvironmentVars, SudoPassword: p.SudoPassword}
 	if p.data.Pillar.Len() > 0 {
-		secrets.Pillar = saltyaml.Encode(p.data.Pillar)
+		secrets.Pillar = python.Encode(p.data.Pillar)
 	}
 	return secrets
 }

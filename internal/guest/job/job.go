@@ -74,7 +74,7 @@ type Facts struct {
 
 // Secrets go on no command line and into no archive with other files.
 type Secrets struct {
-	// Pillar is YAML, or nil.
+	// Pillar is what python.Encode wrote, or nil.
 	Pillar []byte
 	// Environment holds NAME=value.
 	Environment  []string

@@ -30,7 +30,13 @@ const fragment = 16
 
 var (
 	secretName = regexp.MustCompile(`pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
-	seed       = maphash.MakeSeed()
+	// Each kind of piece has a seed of its own, so that one list can hold the hashes of all.
+	// A piece is hidden anywhere: it is a short secret, or a fragment of a long one.
+	anywhere = maphash.MakeSeed()
+	// Folding a secret at a space leaves its head at a line's end, and its tail at a line's start.
+	head, tail = maphash.MakeSeed(), maphash.MakeSeed()
+	// These are the first or last pieces of secrets that start or end with a quote or a backslash.
+	quotedEnd = maphash.MakeSeed()
 )
 
 // NamesSecret reports whether a key or a variable of this name probably holds a secret.
@@ -43,14 +49,10 @@ type Masker struct {
 
 	// The other fields are filled on first use, since Packer checks a block several times before it runs it.
 	indexed sync.Once
-	// pieces are the sorted hashes of what to hide: each short secret, and each fragment of a long one.
+	// pieces are sorted hashes.
 	pieces []uint64
-	// sizes[a][b] has bit n-1 set if a piece of n bytes starts with the bytes a and b.
+	// sizes[a][b] has bit n-1 set if a piece of n bytes to hide anywhere starts with the bytes a and b.
 	sizes *[256][256]uint16
-	// heads and tails are the short pieces that folding a secret at a space leaves at a line's end and start.
-	heads, tails map[string]bool
-	// quotedEnds are the first and last pieces of the secrets that start or end with a quote or a backslash.
-	quotedEnds map[string]bool
 }
 
 type secret struct {
@@ -79,7 +81,6 @@ func isSecret(value string, named bool) bool {
 
 func (m *Masker) index() {
 	m.sizes = new([256][256]uint16)
-	m.heads, m.tails, m.quotedEnds = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	size := 0
 	for _, s := range m.secrets {
 		size += len(s.value)
@@ -104,7 +105,7 @@ func (m *Masker) index() {
 // addForms calls add for the secret as it is, and without its quoting.
 func (m *Masker) addForms(secret string, add func(string)) {
 	add(secret)
-	bare := strings.TrimSpace(unquote(secret).text)
+	bare := strings.TrimSpace(unquoteText(secret))
 	// What little is left of a secret that is nearly all quotes would be found in any text.
 	if len(bare) < namedSecret {
 		return
@@ -127,10 +128,19 @@ func (m *Masker) addPieces(secret string) {
 	for start := 0; start+size <= len(secret); start++ {
 		// Indentation and ruled lines are in every log, and give nothing away.
 		if piece := secret[start : start+size]; size == len(secret) || strings.ContainsFunc(piece, isNotRuling) {
-			m.pieces = append(m.pieces, maphash.String(seed, piece))
+			m.add(anywhere, piece)
 			m.sizes[piece[0]][piece[1]] |= 1 << (size - 1)
 		}
 	}
+}
+
+func (m *Masker) add(kind maphash.Seed, piece string) {
+	m.pieces = append(m.pieces, maphash.String(kind, piece))
+}
+
+func (m *Masker) has(kind maphash.Seed, piece string) bool {
+	_, found := slices.BinarySearch(m.pieces, maphash.String(kind, piece))
+	return found
 }
 
 func isNotRuling(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
@@ -138,18 +148,18 @@ func isNotRuling(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
 func (m *Masker) addEnds(secret, bare string) {
 	for size := namedSecret; size < min(fragment, len(bare)); size++ {
 		if bare[size] == ' ' {
-			m.heads[bare[:size]] = true
+			m.add(head, bare[:size])
 		}
 		if start := len(bare) - size; bare[start-1] == ' ' {
-			m.tails[bare[start:]] = true
+			m.add(tail, bare[start:])
 		}
 	}
 	size := min(len(bare), fragment)
 	if isQuoting(rune(secret[0])) {
-		m.quotedEnds[bare[:size]] = true
+		m.add(quotedEnd, bare[:size])
 	}
 	if isQuoting(rune(secret[len(secret)-1])) {
-		m.quotedEnds[bare[len(bare)-size:]] = true
+		m.add(quotedEnd, bare[len(bare)-size:])
 	}
 }
 
@@ -189,10 +199,7 @@ func (m *Masker) longestPiece(text string) int {
 	}
 	sizes := m.sizes[text[0]][text[1]]
 	for size := min(len(text), fragment); sizes != 0 && size > 0; size-- {
-		if sizes&(1<<(size-1)) == 0 {
-			continue
-		}
-		if _, known := slices.BinarySearch(m.pieces, maphash.String(seed, text[:size])); known {
+		if sizes&(1<<(size-1)) != 0 && m.has(anywhere, text[:size]) {
 			return size
 		}
 	}
@@ -205,7 +212,7 @@ func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
 		size := m.longestPiece(bare.text[start:])
 		switch {
 		case size == 0:
-		case m.quotedEnds[bare.text[start:start+size]]:
+		case m.has(quotedEnd, bare.text[start:start+size]):
 			hide(bare.end(start-1), bare.start(start+size))
 		default:
 			hide(bare.start(start), bare.end(start+size-1))
@@ -216,18 +223,15 @@ func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
 // findFolded calls hide for the head of a secret at the end of a line, and for the tail of one
 // at the start of an indented line. YAML and pprint fold long text in that way.
 func (m *Masker) findFolded(text string, hide func(start, end int)) {
-	if len(m.heads)+len(m.tails) == 0 {
-		return
-	}
 	offset := 0
 	for line := range strings.Lines(text) {
 		bare := unquote(line)
 		words := strings.TrimSuffix(bare.text, " ")
 		for size := namedSecret; size < fragment && size <= len(words); size++ {
-			if start := len(words) - size; m.heads[words[start:]] {
+			if start := len(words) - size; m.has(head, words[start:]) {
 				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
 			}
-			if line[0] == ' ' && size < len(words) && m.tails[words[1:1+size]] {
+			if line[0] == ' ' && size < len(words) && m.has(tail, words[1:1+size]) {
 				hide(offset+bare.start(1), offset+bare.end(size))
 			}
 		}

@@ -46,6 +46,18 @@ func unquote(original string) unquoted {
 	for i := range u.sources {
 		u.sources[i] = span{int32(i), int32(i + 1)}
 	}
+	u.undoQuoting()
+	return u
+}
+
+// unquoteText returns only the text, which for a large secret takes far less memory.
+func unquoteText(original string) string {
+	u := unquoted{text: original}
+	u.undoQuoting()
+	return u.text
+}
+
+func (u *unquoted) undoQuoting() {
 	for range maxLayers {
 		before := len(u.text)
 		if strings.ContainsAny(u.text, `%&\`) {
@@ -76,7 +88,6 @@ func unquote(original string) unquoted {
 		}
 		return text[:size], size
 	})
-	return u
 }
 
 // latin1 holds each byte at its own offset.
@@ -96,14 +107,16 @@ func (u *unquoted) rewrite(next func(text string) (result string, size int)) {
 	out := make([]byte, 0, len(u.text))
 	for at := 0; at < len(u.text); {
 		result, size := next(u.text[at:])
-		source := span{u.sources[at].start, u.sources[at+size-1].end}
-		for i := range len(result) {
-			u.sources[len(out)+i] = source
+		if u.sources != nil {
+			source := span{u.sources[at].start, u.sources[at+size-1].end}
+			for i := range len(result) {
+				u.sources[len(out)+i] = source
+			}
 		}
 		out = append(out, result...)
 		at += size
 	}
-	u.text, u.sources = string(out), u.sources[:len(out)]
+	u.text = string(out)
 }
 
 // decodeEscape reads the escape that text starts with, or else its first byte.

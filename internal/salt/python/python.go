@@ -15,7 +15,7 @@ const NewestTested = 3008
 // Plugins is the folder, among Files, that has a subfolder for each kind of Salt module.
 const Plugins = "python/plugins"
 
-// InlinePillar names an ext_pillar whose argument is the path of a file of pillar data.
+// InlinePillar names an ext_pillar whose argument is the path of a file that Encode wrote.
 const InlinePillar = "packer_inline"
 
 //go:embed *.py packer_salt/*.py plugins/*/*.py

@@ -3,29 +3,57 @@
 package python
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
 )
 
-func TestPlacingLosesNothing(t *testing.T) {
-	work := t.TempDir()
+// unpack writes the sources into a new folder, as a guest's script does, and returns it and Salt's Python.
+func unpack(t *testing.T) (work, python string) {
+	work = t.TempDir()
 	for name, content := range Files() {
 		path := filepath.Join(work, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, content, 0o600); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	python := filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3")
+	return work, filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3")
+}
+
+func TestPlacingLosesNothing(t *testing.T) {
+	work, python := unpack(t)
 	if out, err := exec.CommandContext(t.Context(), python, "-X", "utf8", "testdata/placement_model.py", work, t.TempDir()).CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestEncodeGivesWhatSaltReadsFromYAML(t *testing.T) {
+	const text = `{
+		text: "a\"\\ é\U0001F600\n\0<", numbers: [0755, 1.0, -0.0, 1.5e+21, .inf, -.inf, .nan, 123456789012345678901234567890],
+		other: [yes, null, [], {}], keys: {80: a, true: b, null: c, 1.5: d}, own: {__packer__: [set, [1]]}, z: 1, a: 2}`
+	const compare = `
+import json, sys, salt.utils.yaml
+from packer_salt import values
+print(ascii(json.loads(sys.argv[1], object_hook=values.decode_object)))
+print(ascii(salt.utils.yaml.safe_load(sys.argv[2])), end="")`
+	yaml := strings.ReplaceAll(text, "\t", " ")
+	value, err := saltyaml.Decode([]byte(yaml))
+	if err != nil {
+		t.Fatal(err)
+	}
+	work, python := unpack(t)
+	cmd := exec.CommandContext(t.Context(), python, "-X", "utf8", "-c", compare, string(Encode(value)), yaml)
+	cmd.Dir = filepath.Join(work, "python")
+	out, err := cmd.Output()
+	if got, want, _ := strings.Cut(string(out), "\n"); err != nil || got != want {
+		t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
 	}
 }
 

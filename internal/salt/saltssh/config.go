@@ -124,7 +124,7 @@ func (w *Workspace) Configure(settings Settings) error {
 	// Salt 3008 renders states with the guest's extension_modules, but with the host's module_dirs.
 	appendTo(master, "module_dirs", w.path("modules"), w.path(python.Plugins))
 	inline := saltyaml.NewMap()
-	inline.Set(python.InlinePillar, w.path("pillar.yaml"))
+	inline.Set(python.InlinePillar, w.path("pillar.json"))
 	appendTo(master, "ext_pillar", inline)
 	addRoot(master, "file_roots", settings.StateEnvs, settings.StateTree)
 	addRoot(master, "pillar_roots", settings.PillarEnvs, settings.PillarTree)
@@ -147,7 +147,7 @@ func (w *Workspace) Configure(settings Settings) error {
 		w.write("master", saltyaml.Encode(master)),
 		// Unless it is given one, salt-ssh reads a Saltfile in the current or the home folder.
 		w.write("Saltfile", []byte("{}\n")),
-		w.write("pillar.yaml", saltyaml.Encode(settings.Pillar)),
+		w.write("pillar.json", python.Encode(settings.Pillar)),
 	)
 }
 

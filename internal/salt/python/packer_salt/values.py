@@ -1,4 +1,4 @@
-"""Carries Python's values through JSON unchanged, between salt-ssh and the guest.
+"""Carries Python's values through JSON unchanged: from the plugin, and between salt-ssh and the guest.
 
 JSON alone would turn keys that are numbers into text, tuples into lists, and Salt's ordered
 mappings into ones that it sorts when it writes them. It has no bytes, sets or dates.
@@ -7,6 +7,8 @@ mappings into ones that it sorts when it writes them. It has no bytes, sets or d
 import base64
 import collections
 import datetime
+import functools
+import json
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable, Dict
@@ -48,6 +50,17 @@ def decode_object(found: Dict[str, Any]) -> Any:
         return found
     kind, content = found[TAG]
     return _DECODERS[kind](content)
+
+
+def load_kept(path: str) -> Any:
+    """Return a new copy of the value in a file. The file is read once, so it can then be deleted."""
+    return json.loads(_read_once(path), object_hook=decode_object)
+
+
+@functools.lru_cache(maxsize=None)
+def _read_once(path: str) -> str:
+    with open(path, encoding="utf-8") as file:
+        return file.read()
 
 
 def _ordered(content: Any) -> Any:
