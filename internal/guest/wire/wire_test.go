@@ -66,3 +66,12 @@ func FuzzDecoder(f *testing.F) {
 		}
 	})
 }
+
+func TestPartsOfTwoProcessesStayApart(t *testing.T) {
+	var got []string
+	d := NewDecoder("T", func(kind, text string) { got = append(got, kind+"="+text) }, func(string) {})
+	_, _ = d.Write([]byte("@@T log:1+ a\n@@T log:2+ c\n@@T log:1 b\n@@T log:2 d\n"))
+	if joined := strings.Join(got, " "); joined != "log=ab log=cd" {
+		t.Errorf("got %q", joined)
+	}
+}

@@ -22,6 +22,7 @@ type suite struct {
 	Timestamp  string     `xml:"timestamp,attr"`
 	Properties []property `xml:"properties>property"`
 	Cases      []testCase `xml:"testcase"`
+	Log        string     `xml:"system-err,omitempty"`
 }
 
 type property struct {
@@ -79,6 +80,9 @@ func (r Report) junit(file *os.File) error {
 		s.Cases = append(s.Cases, testCase{Class: r.Provisioner, Name: "run", Time: s.Time, Error: newProblem(strings.Join(r.Errors, "\n"))})
 	}
 	s.Tests = len(s.Cases)
+	for _, entry := range r.Log {
+		s.Log += entry.Level + ": " + entry.Message + "\n"
+	}
 
 	text, err := xml.MarshalIndent(suites{Suite: s}, "", "  ")
 	if err != nil {
