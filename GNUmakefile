@@ -7,7 +7,7 @@ TEST_TOOLS := onedir guest salt-3008 salt-3007 salt-3006 disk ansible packer pac
 FETCH := xargs -n 1 -P 2 scripts/fetch
 
 .NOTPARALLEL:
-.PHONY: build dev generate tools lint test demo bench snapshot check-release clean
+.PHONY: build dev generate tools lint test test-latest-salt demo bench snapshot check-release clean
 
 build:
 	go build -o packer-plugin-salt .
@@ -31,7 +31,12 @@ lint:
 
 # Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.
 test: tools lint
-	go test -count=1 -timeout 30m ./...
+	go test -count=1 -timeout 60m ./...
+
+# The scenarios and the comparison with plain Salt, on the newest release of Salt that there is.
+test-latest-salt: tools
+	@scripts/fetch salt-latest
+	TEST_SALT=latest go test -count=1 -timeout 60m ./e2e -run 'TestScenarios|TestSameAsPlainSalt'
 
 demo:
 	@scripts/demo

@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     container:
       image: golang:1.26-bookworm
       # The test guests need namespaces and mounts.

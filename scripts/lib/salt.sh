@@ -8,7 +8,7 @@ python_version=3.11
 # portable_python DIR installs a Python that runs from any folder.
 portable_python() { install_package "$1" python "$python_version"; }
 
-# salt_venv DIR VERSION
+# salt_venv DIR VERSION installs the newest release if VERSION is empty.
 salt_venv() {
 	local python=/usr/bin/python$python_version
 	if [ ! -x "$python" ]; then
@@ -16,7 +16,7 @@ salt_venv() {
 		python=$cache/tools/python/bin/python3
 	fi
 	"$python" -m venv "$1"
-	"$1/bin/pip" install "salt==$2"
+	"$1/bin/pip" install "salt${2:+==$2}"
 	"$1/bin/salt-call" --version
 }
 
