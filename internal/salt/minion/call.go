@@ -26,7 +26,7 @@ type Call struct {
 	NeedsTrees bool
 }
 
-// refusedFlags would replace our configuration or executor, or keep states from running.
+// refusedFlags would replace the run's own settings or executor, or keep states from running.
 var refusedFlags = []struct{ short, long, remedy string }{
 	{"-c", "--config-dir", "use minion_config or minion_options"},
 	{"", "--module-executors", "the result is collected by an executor of our own, so leave it out"},

@@ -19,6 +19,7 @@ remove_made_folders() {
 # Hardening recipes copy /var to a new file system, and mount that over it or move the old one away.
 # On Linux, descriptors 7 and 8 still lead to the folders that we started in.
 hold_folders() {
+	mounts_before=
 	[ -r /proc/mounts ] || return 0
 	mounts_before=$(cat /proc/mounts)
 	printf '%s\n' "$mounts_before" >"$work/mounts"

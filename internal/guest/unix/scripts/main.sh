@@ -31,7 +31,7 @@ remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
 		read -r pid booted 2>/dev/null <"$other/pid" || continue
 		[ "$booted" = "$boot" ] && alive "$pid" && continue
-		# shellcheck disable=SC3017 # every sh that we meet has test -O
+		# shellcheck disable=SC3067 # every sh that we meet has test -O
 		[ -O "$other" ] && [ -f "$other/scratch" ] && cat "$other/scratch" >>"$work/scratch"
 		dead=${other##*/} && dead=${dead%.work}
 		for place in "${inbox%/*}" $disk_places $memory_places; do
@@ -56,7 +56,7 @@ finish() {
 	# salt-ssh's work may have noted a link that it made outside its folder.
 	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"
 	remove_made_folders
-	remove_staging "$work" && remove_copies || send fail "cannot remove \"$work\" from the guest"
+	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
 }
 
 # watch runs beside the work. A beat that cannot be written means that Packer is gone.
@@ -78,7 +78,7 @@ watch() {
 }
 
 supervise() {
-	stopped='' boot='' mounts_before=''
+	stopped='' boot=''
 	read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
 	trap 'stopped=1' HUP TERM
 	trap : PIPE

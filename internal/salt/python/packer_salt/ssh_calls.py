@@ -9,7 +9,7 @@ import functools
 import json
 import os
 import tempfile
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Callable, Dict
 
 import salt.utils.json
 from salt.exceptions import CommandExecutionError

@@ -96,7 +96,7 @@ class History:
 
     def edit(self):
         """Do what a state or a shell provisioner might."""
-        path, line = self.some_path(), f"theirs{next(serial)}: 1\n"
+        path, source, line = self.some_path(), self.some_path(), f"theirs{next(serial)}: 1\n"
         action = self.random.choice(["write", "write", "append", "extract", "move", "link", "delete", "save a grain"])
         self.steps.append(f"{action} {path}")
         # The roots are folders.
@@ -109,7 +109,7 @@ class History:
                 write(path, path.read_text() + line)
             elif action == "extract" and write(path, line):
                 os.utime(path, (1e9, 1e9))
-            elif action == "move" and (source := self.some_path()).is_file() and source.parent != CONFIG:
+            elif action == "move" and source.is_file() and source.parent != CONFIG:
                 source.replace(path)
             elif action == "link":
                 # What stood there is moved out of the tree, and the link leads to it.
@@ -121,8 +121,7 @@ class History:
             elif action == "save a grain":
                 grains = salt.utils.yaml.safe_load((CONFIG / "grains").read_text() + line)
                 write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
-        now = snapshot()
-        self.theirs = {fact for fact in facts(now.values()) if fact in self.theirs or not fact.startswith(("ours", "{"))}
+        self.theirs = {fact for fact in facts(snapshot().values()) if not fact.startswith("ours")}
 
     def upload(self):
         """Unpack a random block's files, and return their contents by their paths in the guest."""
