@@ -19,7 +19,7 @@ func TestParseStates(t *testing.T) {
 	got, err := Parse([]byte(mixed))
 	want := &Result{States: []State{
 		{ID: "a", Name: "7", SLS: "s", Function: "test.nop", Status: Unchanged, Warnings: []string{"old"}, Milliseconds: 1.5},
-		{ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Output: "out\nerr", Milliseconds: 2.5, Order: 1},
+		{ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Output: "out\nerr", RanCommand: true, Milliseconds: 2.5, Order: 1},
 		{ID: "c", Name: "c", Function: "no.such", Status: Failed, Comment: "not found", Order: 2},
 		{ID: "d", Name: "d", Function: "file.managed", Status: Pending, Order: 3},
 		{ID: "e", Name: "e", Function: "file.managed", Status: Changed, Order: 4},

@@ -121,7 +121,8 @@ class History:
             elif action == "save a grain":
                 grains = salt.utils.yaml.safe_load((CONFIG / "grains").read_text() + line)
                 write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
-        self.theirs = {fact for fact in facts(snapshot().values()) if not fact.startswith("ours")}
+        # Our records are JSON.
+        self.theirs = {fact for fact in facts(snapshot().values()) if not fact.startswith(("ours", '{"files"'))}
 
     def upload(self):
         """Unpack a random block's files, and return their contents by their paths in the guest."""
