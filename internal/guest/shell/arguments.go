@@ -12,6 +12,8 @@ type Arguments struct {
 	Words []string
 	// Redirected is whether the text also redirects, pipes or goes on to another command.
 	Redirected bool
+	// GoesOn is whether another command follows this one, as after && or ;.
+	GoesOn bool
 	// Expands is whether the shell runs a command or lists a folder to make the words.
 	Expands bool
 }
@@ -22,7 +24,7 @@ func ParseArguments(text string) (Arguments, error) {
 	if err != nil {
 		return Arguments{}, err
 	}
-	arguments := Arguments{Redirected: len(file.Stmts) > 1}
+	arguments := Arguments{Redirected: len(file.Stmts) > 1, GoesOn: len(file.Stmts) > 1}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst:
@@ -39,6 +41,7 @@ func ParseArguments(text string) (Arguments, error) {
 			break
 		}
 		statement, arguments.Redirected = joined.X, true
+		arguments.GoesOn = arguments.GoesOn || joined.Op == syntax.AndStmt || joined.Op == syntax.OrStmt
 	}
 	arguments.Redirected = arguments.Redirected || len(statement.Redirs) > 0
 	if call, ok := statement.Cmd.(*syntax.CallExpr); ok {

@@ -47,7 +47,8 @@ func TestParseArguments(t *testing.T) {
 		"/srv/*.sls '*'":                 {Words: []string{"/srv/*.sls", "*"}, Expands: true},
 		"a | tee -c log":                 {Words: []string{"a"}, Redirected: true},
 		"a >log":                         {Words: []string{"a"}, Redirected: true},
-		"a; b -c":                        {Words: []string{"a"}, Redirected: true},
+		"a; b -c":                        {Words: []string{"a"}, Redirected: true, GoesOn: true},
+		"a && b":                         {Words: []string{"a"}, Redirected: true, GoesOn: true},
 	} {
 		if got, err := shell.ParseArguments(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v, want %+v", text, got, err, want)

@@ -21,9 +21,11 @@ type Call struct {
 	SetsRoots bool
 	// SetsLogFile is whether they name a file for Salt's log.
 	SetsLogFile bool
-	// NeedsTrees is whether the shell itself may use the trees before or after salt-call, as in
-	// pillar="$(cat /srv/pillar/x.json)". Otherwise salt-call places and removes them, which is quicker.
+	// NeedsTrees is whether the shell may use the trees before salt-call has started, as in
+	// pillar="$(cat /srv/pillar/x.json)". Otherwise salt-call places them, which is quicker.
 	NeedsTrees bool
+	// CommandsFollow is whether the shell goes on after salt-call, so that `clean` has to wait.
+	CommandsFollow bool
 }
 
 // refusedFlags would replace the run's own settings or executor, or keep states from running.
@@ -44,6 +46,7 @@ func (c *Call) Add(arguments shell.Arguments) []error {
 	var refused []error
 	c.WantsOutput = c.WantsOutput || arguments.Redirected
 	c.NeedsTrees = c.NeedsTrees || arguments.Redirected || arguments.Expands
+	c.CommandsFollow = c.CommandsFollow || arguments.GoesOn
 	for _, word := range arguments.Words {
 		name, value, _ := strings.Cut(word, "=")
 		// salt-call takes any unambiguous start of a long flag, and a short flag's value without a space.

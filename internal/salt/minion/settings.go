@@ -97,21 +97,20 @@ func (s Settings) Files() map[string][]byte {
 	files["place/minion"] = startConfig("place")
 	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
 	files["conf/run.json"], _ = json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
-		"token":       s.Token,
-		"channel":     s.Channel,
-		"config_dir":  s.ConfigDir,
-		"trees":       map[string]string{"states": s.StateTree, "pillar": s.PillarTree},
-		"clean":       s.Clean,
-		"module_root": s.moduleRoot(),
-		"pillar_file": s.PillarFile,
-		"states":      s.States,
-		"highstate":   s.Highstate,
-		"verify":      s.VerifyIdempotent,
-		"output":      s.Call.WantsOutput,
-		"console_log": s.ConsoleLog,
-		"salt_ssh":    s.SaltSSH,
-		// Otherwise the guest's script does it, once all else has ended.
-		"tidy_at_exit": s.SaltSSH == nil && !s.Call.NeedsTrees,
+		"token":           s.Token,
+		"channel":         s.Channel,
+		"config_dir":      s.ConfigDir,
+		"trees":           map[string]string{"states": s.StateTree, "pillar": s.PillarTree},
+		"clean":           s.Clean,
+		"module_root":     s.moduleRoot(),
+		"pillar_file":     s.PillarFile,
+		"states":          s.States,
+		"highstate":       s.Highstate,
+		"verify":          s.VerifyIdempotent,
+		"output":          s.Call.WantsOutput,
+		"console_log":     s.ConsoleLog,
+		"salt_ssh":        s.SaltSSH,
+		"commands_follow": s.Call.CommandsFollow,
 	})
 	return files
 }

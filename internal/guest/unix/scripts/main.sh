@@ -50,8 +50,8 @@ finish() {
 	[ -f "$work/installing" ] && tidy_minion
 	# This file names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
 	if [ -f "$work/untidy" ]; then
-		"$(cat "$work/untidy")" -E -s "$work/python/packer_tidy.py" ||
-			send fail "cannot clean up the guest with $(cat "$work/untidy")"
+		python=$(cat "$work/untidy")
+		"$python" -E -s "$work/python/packer_tidy.py" || send fail "cannot clean up the guest with $python"
 	fi
 	# salt-ssh's work may have noted a link that it made outside its folder.
 	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"

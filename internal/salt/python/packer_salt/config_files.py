@@ -8,54 +8,68 @@ import contextlib
 import json
 import os
 import shutil
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Iterator, Optional
 
 from packer_salt import files
 
 
 class ConfigFile:
     def __init__(self, config_dir: str, upload: str) -> None:
-        """The upload has the name that the file gets. What undoing needs is kept beside it."""
+        """The upload has the name that the file gets. What undoing needs is kept beside it, out of the states' way."""
         self.config_dir, self.upload = config_dir, upload
         self.name = os.path.basename(upload)
         self.path = os.path.join(config_dir, self.name)
         self.record = os.path.join(config_dir, files.OWN_PREFIX + "config.v2")
-        self.undo_file = upload + ".undo"
+        self.undo_file, self.before, self.saved = upload + ".undo", upload + ".before", upload + ".saved"
 
-    def place(self, note: Callable[[str], None]) -> None:
+    def place(self, clean: bool, note: Callable[[str], None]) -> None:
         # A link stays, and so do the owner and the mode of a file that exists.
         target = os.path.realpath(self.path)
         recorded = files.read_record(self.record)["files"].get(self.name)
-        before = None
+        aside = None
         if os.path.exists(target):
             if _read(target) == _read(self.upload):
                 return
-            before = self.upload + ".before"
-            if files.digest(target) != recorded:
-                before = files.Aside(self.config_dir, "config.aside").make_room([self.name])[0]
-                note(os.path.dirname(before))
-            shutil.copy2(target, before)
+            shutil.copy2(target, self.before)
+            # A login that may write only the file itself can do without the second copy, if `clean` puts it back.
+            with contextlib.suppress(*([PermissionError] if clean else [])):
+                if files.digest(target) != recorded:
+                    aside = files.Aside(self.config_dir, "config.aside").make_room([self.name])[0]
+                    shutil.copy2(target, aside)
+                    note(os.path.dirname(aside))
 
-        undo = {"target": target, "before": before, "recorded": recorded}
+        undo = {"target": target, "aside": aside, "recorded": recorded}
         files.write_json(self.undo_file, dict(undo, written=False), self.undo_file + ".draft")
         _write(target, _read(self.upload), os.stat(self.upload).st_mode)
         self._record(files.digest(self.upload))
         files.write_json(self.undo_file, dict(undo, written=True), self.undo_file + ".draft")
+
+    @contextlib.contextmanager
+    def saving_grains(self) -> Iterator[None]:
+        """Stand around a write by grains.setvals, so that remove can tell it from any other change."""
+        untouched = self._has_only_saved_grains()
+        yield
+        if untouched:
+            shutil.copyfile(self.path, self.saved)
+
+    def _has_only_saved_grains(self) -> bool:
+        known = self.saved if os.path.exists(self.saved) else self.upload
+        return os.path.isfile(self.path) and _read(self.path) == _read(known)
 
     def remove(self, note: Callable[[str], None]) -> None:
         if not os.path.exists(self.undo_file):
             return
         with open(self.undo_file, encoding="ascii") as file:
             undo = json.load(file)
-        target, before = undo["target"], undo["before"]
-        original = _read(before) if before else None
+        target, aside = undo["target"], undo["aside"]
+        original = _read(self.before) if os.path.exists(self.before) else None
         current = _read(target) if files.is_file(target) else None
 
         # With a link that a state has put there, the file is no longer the one that we wrote.
         same_file = os.path.realpath(self.path) == target
         if same_file and (not undo["written"] or current == _read(self.upload)):
             restored = original
-        elif same_file and current is not None and self.name == "grains":
+        elif same_file and current is not None and self._has_only_saved_grains():
             restored = _with_saved_grains(original or b"", _read(self.upload), current)
         else:
             restored = current
@@ -64,27 +78,30 @@ class ConfigFile:
             if undo["written"] and os.path.lexists(self.path):
                 note(f"Keeping {self.path}, which the states changed")
         elif restored is None:
-            os.remove(target)
+            files.remove(target)
         else:
             _write(target, restored, 0o644)
         self._record(undo["recorded"] if restored == original else None)
         os.remove(self.undo_file)
 
-        if original is not None and restored is not None and restored.startswith(original):
-            os.remove(before)
-            files.remove_if_empty(os.path.dirname(before))
-        elif before and not before.startswith(self.upload):
-            note(f"The guest's own {self.name} is kept in {os.path.dirname(before)}")
+        if not aside or not files.is_file(aside):
+            return
+        if restored is not None and restored.startswith(_read(aside)):
+            files.remove(aside)
+            files.remove_if_empty(os.path.dirname(aside))
+        else:
+            note(f"The guest's own {self.name} is kept in {os.path.dirname(aside)}")
 
     def _record(self, digest: Optional[str]) -> None:
         digests = dict(files.read_record(self.record)["files"], **{self.name: digest})
         digests = {name: value for name, value in digests.items() if value}
-        if digests:
-            files.write_json(self.record, {"files": digests}, self.record + ".draft")
-            return
-        for path in (self.record, self.record + ".draft"):
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(path)
+        # Without the record, a later block only sets aside one file more.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            if digests:
+                files.write_json(self.record, {"files": digests}, self.record + ".draft")
+                return
+            for path in filter(os.path.lexists, (self.record, self.record + ".draft")):
+                files.remove(path)
 
 
 def _read(path: str) -> bytes:
@@ -100,10 +117,7 @@ def _write(path: str, content: bytes, mode: int) -> None:
 
 
 def _with_saved_grains(original: bytes, placed: bytes, current: bytes) -> bytes:
-    """Return the guest's own grains with those that the states saved, as if grains_file had never been there.
-
-    grains.present writes the whole file anew, ours included. If something else wrote it, it stays as it is.
-    """
+    """Return the guest's own grains with those that the states saved, as if grains_file had never been there."""
     # Only this case of tidying up needs Salt.
     import salt.utils.yaml
 
@@ -117,7 +131,7 @@ def _with_saved_grains(original: bytes, placed: bytes, current: bytes) -> bytes:
             return None
 
     own, ours, now = load(original), load(placed), load(current)
-    if not all(isinstance(grains, dict) for grains in (own, ours, now)) or dump(now) != current.replace(b"\r", b""):
+    if not all(isinstance(grains, dict) for grains in (own, ours, now)):
         return current
     saved = {key: value for key, value in now.items() if key not in ours or ours[key] != value}
     # Appending keeps the guest's comments, where it gives the right grains.

@@ -1,13 +1,15 @@
 """What placing trees and placing configuration files share: telling files apart, records, and setting files aside."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
 import re
 import shutil
 import stat
-from typing import Any, List
+import time
+from typing import Any, Callable, List
 
 # All that we keep in a folder of the guest has a name that starts like this.
 OWN_PREFIX = ".packer-placed-"
@@ -50,6 +52,43 @@ def is_file(path: str) -> bool:
 def is_folder(path: str) -> bool:
     """Unlike os.path.isdir, this is false for a link."""
     return _file_type(path) == stat.S_IFDIR
+
+
+def _patiently(action: Callable[[], Any]) -> None:
+    """On Windows, a virus scanner or a process that was just killed holds a file for a moment."""
+    for _ in range(30 if os.name == "nt" else 0):
+        with contextlib.suppress(PermissionError):
+            action()
+            return
+        time.sleep(0.1)
+    action()
+
+
+def remove(path: str) -> None:
+    """Remove a file or a link."""
+    if os.name == "nt" and is_file(path):
+        os.chmod(path, stat.S_IWRITE)
+    _patiently(lambda: os.remove(path))
+
+
+def remove_all(path: str) -> None:
+    """Remove a file, a link or a folder. A mount point in it stays, with all that it holds."""
+    if not is_folder(path):
+        if os.path.lexists(path):
+            remove(path)
+    elif not os.path.ismount(path):
+        for name in os.listdir(path):
+            remove_all(os.path.join(path, name))
+        remove_if_empty(path)
+
+
+def move(source: str, target: str) -> None:
+    try:
+        _patiently(lambda: os.rename(source, target))
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.move(source, target)
 
 
 def remove_if_empty(path: str) -> None:
@@ -121,7 +160,7 @@ class Aside:
 
     def add(self, names: List[str]) -> None:
         for name, path in zip(names, self.make_room(names)):
-            shutil.move(below(self.root, name), path)
+            move(below(self.root, name), path)
 
     def restore(self) -> None:
         """Put back each file whose place is free."""
@@ -134,7 +173,7 @@ def _merge(source: str, target: str) -> None:
     for name in os.listdir(source):
         kept, place = os.path.join(source, name), os.path.join(target, name)
         if not os.path.lexists(place):
-            shutil.move(kept, place)
+            move(kept, place)
         elif is_folder(kept) and is_folder(place):
             _merge(kept, place)
     remove_if_empty(source)

@@ -38,6 +38,7 @@ HOOKS: Dict[str, Hook] = {
     ),
     # In the guest, under salt-masterless.
     "output": Hook("salt.output:display_output", "keep the states' whole output from being formatted and sent"),
+    "saved-grains": Hook("salt.utils.files:fopen", "let `clean` tell saved grains from those of grains_file"),
     "reload": Hook("salt.minion:SMinion", "load grains, pillar and modules anew"),
     # In the guest, under salt-ssh.
     "read-states": Hook("salt.utils.json:load", "restore the types of the rendered states and the pillar"),
@@ -70,6 +71,8 @@ SCRATCH_PREFIX = "__salt.tmp."
 # The temporary files that Salt's own code makes are scratch files too, but for those of the module temp.
 SALT_FOLDER = os.path.join(os.path.dirname(salt.version.__file__), "")
 TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
+# This function opens the grains file with the mode "w+" when a state saves a grain.
+GRAINS_WRITER = "setvals"
 # This function logs the result of each failed state, which our summary shows anyway.
 STATE_RESULT_LOGGER = "format_log"
 

@@ -19,7 +19,7 @@ def _mount_points(table: str) -> List[bytes]:
     return [re.sub(rb"\\([0-7]{3})", lambda match: bytes([int(match.group(1), 8)]), path) for path in escaped]
 
 
-def below_new_mounts(action: Callable[[], None]) -> None:
+def below_new_mounts(action: Callable[[], object]) -> None:
     """Call action once without each mount that the run has added, the newest first.
 
     This happens in a child with a private copy of the mount table, so the guest keeps its mounts.

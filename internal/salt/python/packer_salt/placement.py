@@ -4,9 +4,9 @@ import contextlib
 import functools
 import os
 import sys
-from typing import Callable, Iterator, List, Tuple
+from typing import Any, Callable, Iterator, List, Tuple
 
-from packer_salt import run, scratch
+from packer_salt import mounts, run, scratch
 from packer_salt.config_files import ConfigFile
 from packer_salt.trees import Tree
 from packer_salt.wire import clip
@@ -68,35 +68,63 @@ def place() -> None:
                 _note_aside(f"{root}/{tree.aside.name}")
     for config_file in _config_files():
         with _explaining(f'write "{config_file.path}"'):
-            config_file.place(_note_aside)
+            config_file.place(run.settings()["clean"], _note_aside)
 
     open(PLACED, "wb").close()
     if not run.settings()["salt_ssh"]:
         run.channel().send("phase", "states")
 
 
-def tidy() -> bool:
-    """Remove Salt's scratch files and, with `clean`, what was placed. Return whether all went well."""
-    steps: List[Callable[[], object]] = [scratch.remove_all]
-    steps += [tree.discard_incoming for _, _, tree in _trees()]
-    notes: List[str] = []
-    if run.settings()["clean"]:
-        steps += [functools.partial(file.remove, notes.append) for file in _config_files()]
-        steps += [tree.remove for _, _, tree in reversed(_trees())]
+def watch_saved_grains() -> None:
+    """grains.present writes the whole grains file anew, grains_file's part included. `clean` has to take that out."""
+    # Tidying up uses this module too, and must not need Salt.
+    from packer_salt import hooks
 
-    failures = []
-    # One step's failure must not keep the others from running.
-    for step in steps:
-        try:
-            step()
-        except (OSError, ImportError) as error:
-            failures.append(f"cannot clean up the guest: {error}")
-    with contextlib.suppress(FileNotFoundError):
-        os.remove(UNTIDY)
+    grains = next((file for file in _config_files() if file.name == "grains"), None)
+    if not grains or not run.settings()["clean"]:
+        return
+
+    @contextlib.contextmanager
+    def open_for_saving(usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Iterator[Any]:
+        with grains.saving_grains(), usual(*args, **kwargs) as file:
+            yield file
+
+    def open_file(usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        saves = args[1:2] == ("w+",) and sys._getframe(2).f_code.co_name == hooks.GRAINS_WRITER
+        return open_for_saving(usual, *args, **kwargs) if saves else usual(*args, **kwargs)
+
+    hooks.wrap("saved-grains", open_file)
+
+
+def tidy(final: bool = True) -> bool:
+    """Remove Salt's scratch files and, if this is final, what `clean` removes. Return whether all went well."""
+    clean = final and run.settings()["clean"]
+    removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, _, tree in _trees())]
+    if clean:
+        removals += [tree.remove for _, _, tree in reversed(_trees())]
+    notes: List[str] = []
+    restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
+
+    failures = _attempt_all([*removals, *restorations])
+    mounts.below_new_mounts(lambda: _attempt_all(removals))
+    if final or not run.settings()["clean"]:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(UNTIDY)
     # Packer may be gone.
     with contextlib.suppress(OSError):
         for note in notes:
             _note(note)
         for failure in failures:
-            run.channel().send("fail", failure)
+            run.channel().send("fail", f"cannot clean up the guest: {failure}")
     return not failures
+
+
+def _attempt_all(steps: List[Callable[[], object]]) -> List[Exception]:
+    """One step's failure must not keep the others from running."""
+    failures: List[Exception] = []
+    for step in steps:
+        try:
+            step()
+        except (OSError, ImportError) as error:
+            failures.append(error)
+    return failures

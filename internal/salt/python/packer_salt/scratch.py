@@ -10,9 +10,9 @@ import os
 import sys
 import tempfile
 from types import FrameType
-from typing import Any, Callable, Optional
+from typing import Any, Callable, List, Optional
 
-from packer_salt import mounts, run
+from packer_salt import files, run
 
 # The guest's script adds the lists of runs that a reboot cut off.
 LIST = run.path("scratch")
@@ -54,29 +54,12 @@ def _is_scratch(path: str, caller: Optional[FrameType]) -> bool:
     return bool(source.startswith(hooks.SALT_FOLDER) and source != hooks.TEMP_MODULE)
 
 
-def remove_all() -> None:
+def removals() -> List[Callable[[], None]]:
+    """Return a step for each file or folder. Salt mounts disk images on some of its folders, and those stay."""
     paths = []
     with contextlib.suppress(FileNotFoundError), open(LIST, encoding="ascii") as lines:
         for line in lines:
             # A full disk can leave half a line.
             with contextlib.suppress(ValueError):
                 paths.append(json.loads(line))
-
-    def remove() -> None:
-        for path in paths:
-            _remove(path)
-
-    remove()
-    if paths:
-        mounts.below_new_mounts(remove)
-
-
-def _remove(path: str) -> None:
-    """Salt mounts disk images on some of its temporary folders. Those stay, with all that they hold."""
-    if os.path.islink(path) or os.path.isfile(path):
-        os.remove(path)
-    elif os.path.isdir(path) and not os.path.ismount(path):
-        for name in os.listdir(path):
-            _remove(os.path.join(path, name))
-        if not os.listdir(path):
-            os.rmdir(path)
+    return [functools.partial(files.remove_all, path) for path in paths]

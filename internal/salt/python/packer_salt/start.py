@@ -31,11 +31,12 @@ def salt_call() -> None:
         with reporting_errors():
             _prepare_process()
             placement.place()
+            placement.watch_saved_grains()
             _run_salt_call()
     finally:
         # Our states may have removed the Python with which the guest's script would do this.
-        if settings["tidy_at_exit"] and os.getpid() == process:
-            placement.tidy()
+        if not settings["salt_ssh"] and os.getpid() == process:
+            placement.tidy(final=not settings["commands_follow"])
 
 
 @contextlib.contextmanager
@@ -66,8 +67,11 @@ def _run_salt_call() -> None:
     import contextvars
 
     config.install(ssh_guest.minion_options() if run.settings()["salt_ssh"] else {})
-    at = sys.argv.index("-c")
-    config_dir = os.environ.get("SALT_CONFIG_DIR") or run.settings()["config_dir"]
+    at = sys.argv.index("-c", 1)
+    config_dir = run.settings()["config_dir"]
+    # minion_config and grains_file are in the usual folder.
+    if not os.path.isdir(run.path("config")):
+        config_dir = os.environ.get("SALT_CONFIG_DIR") or config_dir
     sys.argv[at : at + 2] = ["-c", config_dir, "--module-executors", "packer_run"]
     # In a new context, Salt's loader does not know that it is in the middle of a call.
     contextvars.Context().run(hooks.get("salt-call"))

@@ -29,11 +29,10 @@ class Tree:
 
     def receive(self, upload: str) -> None:
         self.discard_incoming()
-        shutil.move(upload, self.incoming)
+        files.move(upload, self.incoming)
 
     def discard_incoming(self) -> None:
-        if is_folder(self.incoming):
-            shutil.rmtree(self.incoming)
+        files.remove_all(self.incoming)
 
     def place(self) -> bool:
         """Move the incoming upload into the root, and return whether anything stood in its way."""
@@ -51,7 +50,7 @@ class Tree:
         files.write_json(self.record, {"files": digests, "folders": folders}, draft)
 
         for name in ours:
-            shutil.move(below(self.incoming, name), below(self.root, name))
+            files.move(below(self.incoming, name), below(self.root, name))
         self.discard_incoming()
         self._relabel([*folders, *digests])
         return bool(in_the_way)
@@ -103,10 +102,10 @@ class Tree:
         for name in self._reachable(record["files"]):
             path = below(self.root, name)
             if is_file(path) and files.digest(path) == record["files"][name]:
-                os.remove(path)
+                files.remove(path)
         self._remove_folders(record["folders"])
         if os.path.lexists(self.record):
-            os.remove(self.record)
+            files.remove(self.record)
         self.aside.restore()
         return kept_old
 
@@ -125,12 +124,12 @@ class Tree:
             if not is_file(path) or os.stat(path).st_mtime_ns > placed_at:
                 continue
             if is_file(successor) and files.digest(successor) == files.digest(path):
-                os.remove(path)
+                files.remove(path)
             else:
                 unproven.append(name)
         self.old.add(unproven)
         self._remove_folders(names)
-        os.remove(self.record_v1)
+        files.remove(self.record_v1)
         return bool(unproven)
 
     def _remove_folders(self, names: List[str]) -> None:

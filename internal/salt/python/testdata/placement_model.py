@@ -21,6 +21,7 @@ sys.path.insert(0, str(WORK / "python"))
 import salt.utils.yaml  # noqa: E402
 
 from packer_salt import placement, run  # noqa: E402
+from packer_salt.config_files import ConfigFile  # noqa: E402
 
 # Few names, so that they collide: as file and folder, and as x.sls and x/init.sls.
 NAMES = ["top.sls", "a", "a.sls", "a/init.sls", "a/b", "a/b/c", "a/b/init.sls", "a/b.sls", "pillar/top.sls", "é\n*"]
@@ -120,9 +121,14 @@ class History:
                 path.unlink()
             elif action == "save a grain":
                 grains = salt.utils.yaml.safe_load((CONFIG / "grains").read_text() + line)
-                write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
+                with self.saving_grains():
+                    write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
         # Our records are JSON.
         self.theirs = {fact for fact in facts(snapshot().values()) if not fact.startswith(("ours", '{"files"'))}
+
+    def saving_grains(self):
+        upload = WORK / "config" / "grains"
+        return ConfigFile(str(CONFIG), str(upload)).saving_grains() if upload.exists() else contextlib.nullcontext()
 
     def upload(self):
         """Unpack a random block's files, and return their contents by their paths in the guest."""
