@@ -16,7 +16,7 @@ const maxLogEntries = 100
 
 var (
 	// commandLog matches the lines that Salt logs for a command that fails.
-	commandLog    = regexp.MustCompile(`^(Command '.*' failed with return code|stdout|stderr|output|retcode): `)
+	commandLog    = regexp.MustCompile(`^(Command '.*' failed with return code|stderr|retcode): `)
 	exceptionType = regexp.MustCompile(`^\w+(Error|Exception): `)
 )
 
@@ -35,7 +35,7 @@ func (r *Run) Log(text string) {
 	if json.Unmarshal([]byte(text), &entry) != nil {
 		return
 	}
-	entry.Message = strings.TrimSpace(r.Clean(result.WithoutExcerpt(entry.Message)))
+	entry.Message = strings.TrimSpace(r.Clean(entry.Message))
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -48,29 +48,33 @@ func (r *Run) Log(text string) {
 	}
 }
 
-// releaseLog shows the errors that were held, but for those which the failure repeats.
-// commandFailed is whether that is a state which ran a command.
-func (r *Run) releaseLog(failure string, commandFailed bool) {
+// releaseLog shows the errors that were held while a state ran, but for those which its failure repeats.
+func (r *Run) releaseLog(state result.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.log.held) > 0 {
-		failure = r.Clean(failure)
+	if len(r.log.held) == 0 {
+		return
 	}
+	failure := r.Clean(state.Comment + "\n" + state.Output)
 	for _, entry := range r.log.held {
 		ofCommand := commandLog.FindString(entry.Message)
-		if (ofCommand == "" || !commandFailed) && !tells(failure, entry.Message[len(ofCommand):]) {
+		switch {
+		case ofCommand != "" && state.RanCommand:
+		// What a command printed may be secret. It is worth that risk only where it explains a failure.
+		case ofCommand == "stderr: " && state.Status != result.Failed:
+		case !tells(failure, entry.Message[len(ofCommand):]):
 			r.addToLog(entry)
 		}
 	}
 	r.log.held = nil
 }
 
-// tells reports whether failure has the first or the last line of message. Salt
-// puts other words before a cause when it logs it, or the exception's type.
+// tells reports whether failure has one of the first two lines of message. When Salt logs
+// a cause, it often puts a line of its own before it, and the exception's type.
 func tells(failure, message string) bool {
-	first, _, _ := strings.Cut(message, "\n")
-	last := exceptionType.ReplaceAllString(message[strings.LastIndexByte(message, '\n')+1:], "")
-	return slices.ContainsFunc([]string{first, last}, func(line string) bool {
+	lines := strings.SplitN(message, "\n", 3)
+	return slices.ContainsFunc(lines[:min(2, len(lines))], func(line string) bool {
+		line = exceptionType.ReplaceAllString(line, "")
 		// A shorter line may be there by chance.
 		return len(line) >= 10 && strings.Contains(failure, line)
 	})
@@ -106,7 +110,7 @@ func (r *Run) endLog(res *result.Result) {
 	if res != nil {
 		failure = strings.Join(res.Errors, "\n")
 	}
-	r.releaseLog(failure, false)
+	r.releaseLog(result.State{Comment: failure})
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -89,7 +89,7 @@ func (r *Run) Applying(states, saltVersion string) {
 // Live takes the JSON result of a state that has just ended. It is best effort: the summary has every state.
 func (r *Run) Live(text string) {
 	if state, err := result.ParseState([]byte(text)); err == nil {
-		r.releaseLog(state.Comment+"\n"+state.Output, state.RanCommand)
+		r.releaseLog(state)
 		r.show(state)
 	}
 }

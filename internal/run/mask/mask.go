@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -88,6 +89,11 @@ func (m *Masker) index() {
 	m.pieces = make([]uint64, 0, 2*size)
 	for _, s := range m.secrets {
 		m.addForms(s.value, m.addPieces)
+		if len(s.value) < 2*fragment && strings.ContainsFunc(s.value, needsEscape) {
+			for _, form := range quotedForms(s.value) {
+				m.addPieces(form)
+			}
+		}
 		if !strings.ContainsAny(s.value, "\r\n") {
 			continue
 		}
@@ -114,6 +120,19 @@ func (m *Masker) addForms(secret string, add func(string)) {
 		add(bare)
 	}
 	m.addEnds(secret, bare)
+}
+
+func needsEscape(r rune) bool { return isQuoting(r) || r > unicode.MaxASCII }
+
+// quotedForms returns the commonest ways to quote a secret. Undoing the quotes misses it where
+// the text around it completes an escape, as the \ before "tiger" does, or where too little is left.
+func quotedForms(secret string) []string {
+	doubled := strings.ReplaceAll(secret, `\`, `\\`)
+	ascii := strconv.QuoteToASCII(secret)
+	return []string{
+		strings.ReplaceAll(doubled, `'`, `\'`), strings.ReplaceAll(doubled, `"`, `\"`), ascii[1 : len(ascii)-1],
+		strings.ReplaceAll(secret, `'`, `''`), strings.ReplaceAll(secret, `'`, `'"'"'`),
+	}
 }
 
 // addIfShort leaves out a longer line, whose fragments are among those of the whole value.

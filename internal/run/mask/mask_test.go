@@ -33,6 +33,8 @@ func TestMask(t *testing.T) {
 		{"word", "p@ss word/1", "p%40ss%20word/1 p%40ss+word%2F1 p%2540ss%2520word%252F1", "# # #"},
 		{"word", "it's<a>&secret", `it&#39;s&lt;a&gt;&amp;secret "'it'\"'\"'s<a>&secret'"`, `# "'#'"`},
 		{"word", "nancy-2024", `DOMAIN\nancy-2024`, `DOMAIN\#`},
+		{"word", `tiger's1`, `'DOM\\tiger\'s1'`, `'DOM\\#'`},
+		{"password", `it's`, `'it\'s' 'it''s' its`, `'#' '#' its`},
 		{"password", "open", "no pending", "no pending"},
 		{"password", `a'"\`, `a'"\ and a`, "# and a"},
 		{"word", "pässwörd😀", `p\u00e4ssw\u00f6rd\ud83d\ude00 p\xE4ssw\xF6rd\U0001F600 p\xc3\xa4ssw\xc3\xb6rd\xf0\x9f\x98\x80`, "# # #"},

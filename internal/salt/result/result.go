@@ -74,13 +74,11 @@ func Parse(data []byte) (*Result, error) {
 // excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
 var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
 
-// WithoutExcerpt drops those lines from a message. In a pillar file, they may hold secrets that no masker knows.
-func WithoutExcerpt(message string) string { return excerpt.ReplaceAllString(message, "") }
-
+// withoutPillar drops the excerpts from pillar errors: they may hold secrets that no masker knows.
 func withoutPillar(messages []string) []string {
 	if strings.HasPrefix(messages[0], "Pillar failed to render") {
 		for i, message := range messages {
-			messages[i] = WithoutExcerpt(message)
+			messages[i] = excerpt.ReplaceAllString(message, "")
 		}
 	}
 	return messages

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from typing import List, Optional
 
@@ -12,6 +13,11 @@ from packer_salt.wire import Channel, clip
 MESSAGE_LIMIT = 4 << 10
 LOG_LIMIT = 256 << 10
 SILENT = 1000
+
+# Both may hold secrets that no masker knows. Salt logs what a failing command printed, even with hide_output.
+_COMMAND_OUTPUT = ("stdout: ", "output: ")
+# These are the lines of a file, perhaps a pillar file, that Salt (after ---) and PyYAML (above ^) put into an error.
+_EXCERPT = re.compile(r"\n---\n.*|:\n    [^\n]*\n +\^", re.DOTALL)
 
 
 class _Sender(logging.Handler):
@@ -26,8 +32,9 @@ class _Sender(logging.Handler):
             message = record.getMessage().rstrip()
             if record.exc_info and record.exc_info[1]:
                 message += f"\n{type(record.exc_info[1]).__name__}: {record.exc_info[1]}"
-            entry = {"level": record.levelname.lower(), "message": clip(message, MESSAGE_LIMIT)}
-            self.channel.send_json("log", entry)
+            if not message.startswith(_COMMAND_OUTPUT):
+                message = clip(_EXCERPT.sub("", message), MESSAGE_LIMIT)
+                self.channel.send_json("log", {"level": record.levelname.lower(), "message": message})
         except Exception:
             self.handleError(record)
 

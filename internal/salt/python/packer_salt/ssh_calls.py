@@ -42,12 +42,17 @@ class _Module:
 
 def _runs_in_guest(functions: Any, name: str) -> bool:
     """It does not if the name is a module's, or if salt-ssh answers the call on the host."""
-    return "." in name and name not in functions.wfuncs and name not in functions.aliases
+    # salt-ssh's own mine.get would look for other machines in a roster.
+    return name == "mine.get" or "." in name and name not in functions.wfuncs and name not in functions.aliases
 
 
 def _get_function(cachedir: str, usual: Callable[..., Any], functions: Any, name: str) -> Any:
     if name in ssh_rendering.READING_FUNCTIONS:
         return ssh_rendering.real_function(functions, name)
+    if name == "pillar.items":
+        # Given a key, salt-ssh's version returns its bare value.
+        item, items = ssh_rendering.real_function(functions, "pillar.item"), usual(functions, name)
+        return lambda *keys, **kwargs: item(*keys) if keys else items(**kwargs)
     if not _runs_in_guest(functions, name):
         found = usual(functions, name)
         return _Module(functions, name) if isinstance(found, type(functions)) else found
@@ -63,7 +68,7 @@ def _get_function(cachedir: str, usual: Callable[..., Any], functions: Any, name
 
 def _has_function(cachedir: str, usual: Callable[..., Any], functions: Any, name: str) -> bool:
     if not _runs_in_guest(functions, name):
-        return bool(usual(functions, name))
+        return "." in name and bool(usual(functions, name))
     if name not in _functions_found:
         _functions_found[name] = _ask(cachedir, functions, {"function": name, "only_look": True})
     return _functions_found[name]
@@ -92,4 +97,6 @@ def _ask(cachedir: str, functions: Any, call: Dict[str, Any]) -> Any:
         ) from error
     if "error" in reply:
         raise CommandExecutionError(reply["error"])
+    if "grains" in reply:
+        ssh_rendering.adopt_grains(functions, reply["grains"])
     return reply["value"]

@@ -80,7 +80,11 @@ def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:
     if name not in functions:
         return {"error": functions.missing_fun_string(name)}
     try:
-        return {"value": functions[name](*call["args"], **call["kwargs"])}
+        reply = {"value": functions[name](*call["args"], **call["kwargs"])}
+        if name.startswith("grains."):
+            # The call may have set one, which the rest of the SLS file has to see.
+            reply["grains"] = functions["grains.items"]()
+        return reply
     except Exception as error:
         return {"error": f"{name}: {type(error).__name__}: {error}"}
 

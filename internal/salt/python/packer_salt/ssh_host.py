@@ -53,8 +53,7 @@ def targets(opts: Any) -> Any:
     sys.stdin.read()
     _discard_stale_thin(opts)
     with open(opts["packer_salt"]["roster"], encoding="utf-8") as file:
-        # mine.get asks again, when the guest's own id is known.
-        return {ssh_rendering.minion_id or name: target for name, target in json.load(file).items()}
+        return json.load(file)
 
 
 def _discard_stale_thin(opts: Any) -> None:

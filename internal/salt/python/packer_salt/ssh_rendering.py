@@ -1,6 +1,6 @@
 """Makes the host render pillar and states as the guest's own Salt would."""
 
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Callable, Dict
 
 from packer_salt import hooks
 
@@ -18,9 +18,6 @@ RENDERING_OPTIONS = """
 READING_FUNCTIONS = """
     config.get config.merge config.option grains.get grains.has_value grains.item pillar.get pillar.item pillar.keys
 """.split()
-
-# The id that the guest's Salt has, once it has told us.
-minion_id: Optional[str] = None
 
 # salt-ssh's connection for the whole run.
 _connection: Any = None
@@ -41,14 +38,22 @@ def _note_connection(usual: Callable[..., Any], connection: Any) -> Any:
 
 def adopt_options(guest: Dict[str, Any]) -> None:
     """Take the guest's options, for which salt-ssh asks before it renders anything."""
-    global minion_id
     hooks.require_used("guest-options")
-    _connection.id = minion_id = guest["id"]
+    _connection.id = guest["id"]
     # Older releases write to this folder on the host.
     guest["cachedir"] = _connection.opts["cachedir"]
     for name in RENDERING_OPTIONS:
         if name in guest and name not in _connection.opts["packer_salt"]["master_options"]:
             _connection.opts[name] = _connection.fsclient.opts[name] = guest[name]
+
+
+def adopt_grains(functions: Any, grains: Dict[str, Any]) -> None:
+    """Each of Salt's loaders may have a copy, which templates hold on to."""
+    loaders = [functions.wfuncs] if _real_functions is None else [functions.wfuncs, _real_functions]
+    for known in [functions.opts["grains"], *(loader.pack["__grains__"] for loader in loaders)]:
+        known.update(grains)
+        for name in known.keys() - grains.keys():
+            del known[name]
 
 
 def pillar(functions: Any) -> Any:

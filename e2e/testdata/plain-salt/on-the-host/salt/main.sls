@@ -5,5 +5,11 @@
       - pillar sees the guest {{ pillar.sees_guest }}
       - external pillar {{ pillar.get("external") }}
       - variable {{ salt["environ.get"]("SET_BY_SLS", "lost") }}
+      - sdb {{ salt["config.get"]("login") == "packer" }}
       - defined {{ salt["no.such"] is defined }}
 echo "salt-call $(command -v salt-call || echo none)" >>/facts: cmd.run
+touch /made-by-a-state: cmd.run
+/facts-later:
+  file.managed:
+    - source: salt://later.jinja
+    - template: jinja

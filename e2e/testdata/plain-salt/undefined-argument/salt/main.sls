@@ -1,0 +1,2 @@
+{% do salt["test.arg"](pillar.nothing) %}
+rendered: test.nop
