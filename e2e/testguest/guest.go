@@ -48,6 +48,8 @@ type Options struct {
 	Salt string
 	// Bare removes Python and every xz.
 	Bare bool
+	// Reboots lets the guest reboot.
+	Reboots bool
 	// RoundTrip is the delay that the relay adds.
 	RoundTrip time.Duration
 }
@@ -87,6 +89,11 @@ func (g *Guest) start(opts Options) error {
 	}
 	if err := g.boot(dir, publicKey, opts); err != nil {
 		return err
+	}
+	if opts.Reboots {
+		if err := g.addReboots(); err != nil {
+			return err
+		}
 	}
 	address, err := g.startBridge()
 	if err != nil {

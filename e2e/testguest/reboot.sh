@@ -1,0 +1,57 @@
+#!/bin/sh
+# Lets a test guest reboot. It is installed there as reboot, shutdown and systemctl, which answers as under systemd.
+#
+# No kernel is involved. A "reboot" ends the guest's processes, empties /run and /dev/shm, changes the
+# boot id and starts sshd again. The files in /var/lib/reboots steer it and tell of it:
+#   count       has a line for each reboot
+#   while-down  is a script that runs while the guest is down
+#   stay-down   keeps sshd from starting again
+#   refuse      makes the commands fail
+set -u
+state=/var/lib/reboots
+# Only the harness makes this folder, and only in a guest, whose processes are in a namespace of their own.
+[ -d "$state" ] && [ -f /etc/ssh/sshd_config.d/guest.conf ] || exit 1
+
+# signal_all SIGNAL spares process 1 and its reader, whose end would end the guest.
+signal_all() {
+	for process in /proc/[0-9]*; do
+		[ "$process" = /proc/$$ ] || grep -qs 'read -r _' "$process/cmdline" || kill -s "$1" "${process#/proc/}"
+	done
+}
+
+restart() {
+	trap '' TERM HUP
+	# As a real guest does, this one goes on answering for a moment.
+	if [ "$1" != sudden ]; then
+		sleep 1.5
+		signal_all TERM
+		sleep 1
+	fi
+	signal_all KILL
+	umount --lazy /proc/sys/kernel/random/boot_id
+	find /run /dev/shm -mindepth 1 -delete
+	mkdir -p /run/sshd /run/systemd/system
+	mkdir -m 1777 /run/lock
+	cat /proc/sys/kernel/random/uuid >"$state/boot_id"
+	mount --bind "$state/boot_id" /proc/sys/kernel/random/boot_id
+	echo "$1" >>"$state/count"
+	[ ! -f "$state/while-down" ] || sh "$state/while-down"
+	trap - TERM HUP
+	[ -f "$state/stay-down" ] || exec env -i /usr/sbin/sshd
+}
+
+begin() {
+	[ ! -f "$state/refuse" ] || { echo 'Failed to talk to init daemon.' >&2 && exit 1; }
+	# A second command changes nothing.
+	mkdir /run/stopping 2>/dev/null || exit 0
+	setsid env -i PATH="$PATH" "$state/restart" "$1" </dev/null >/dev/null 2>&1 7<&- 8<&- 9>&- &
+}
+
+case "${0##*/} $*" in
+'restart '*) restart "$1" ;;
+'systemctl is-system-running') if [ -d /run/stopping ]; then echo stopping; else echo running; fi ;;
+'reboot -f') begin sudden ;;
+'shutdown -r +'*) mkdir -p /run/systemd/shutdown && echo MODE=reboot >/run/systemd/shutdown/scheduled ;;
+'reboot ' | 'shutdown -r now' | 'systemctl reboot') begin orderly ;;
+*) exit 1 ;;
+esac
