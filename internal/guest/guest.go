@@ -41,6 +41,12 @@ func New(comm packer.Communicator, generatedData map[string]any) *Conn {
 // OnlyWindows reports whether the connection is of a type that only Windows guests have.
 func (c *Conn) OnlyWindows() bool { return c.Type == "winrm" || c.Type == "dockerWindowsContainer" }
 
+// Reconnects reports whether the guest is a machine to which Packer connects again after a reboot.
+func (c *Conn) Reconnects() bool { return c.Type == "ssh" || c.Type == "winrm" }
+
+// QueuesCommands reports whether a command waits for the one that is running. An upload does not.
+func (c *Conn) QueuesCommands() bool { return c.Type == "docker" || c.Type == "dockerWindowsContainer" }
+
 // Command is a command line and its streams, each of which may be nil.
 type Command struct {
 	// Line is logged by Packer, so it must hold no secret.

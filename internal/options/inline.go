@@ -76,8 +76,8 @@ func addSecrets(masker *mask.Masker, value any, named bool) {
 	}
 }
 
-// Grains returns the user's grains over those that describe the build.
-func Grains(inline *saltyaml.Map, packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
+// buildGrains returns the user's grains over those that describe the build.
+func buildGrains(inline *saltyaml.Map, packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
 	build := saltyaml.NewMap()
 	build.Set("build_name", packer.PackerBuildName)
 	build.Set("builder_type", packer.PackerBuilderType)

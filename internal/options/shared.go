@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/packer-plugin-sdk/common"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
@@ -50,6 +50,15 @@ type Shared struct {
 	// Warn and go on when Salt reports failed states or errors. A lost
 	// connection or a missing result still fails the build.
 	NoExitOnFailure bool `mapstructure:"no_exit_on_failure"`
+	// How often the states may reboot the guest. The run then goes on where it stopped. The default is 0.
+	MaxReboots int `mapstructure:"max_reboots"`
+	// After the states have succeeded, reboot if the system says that it needs it, and wait for the guest. It needs no `max_reboots`.
+	RebootIfRequired bool `mapstructure:"reboot_if_required"`
+	// Apply again, with fresh grains, pillar and modules, until a pass neither fails nor changes
+	// anything, at most this often. The last pass gives the verdict. The default is 1.
+	MaxPasses int `mapstructure:"max_passes"`
+	// How long to wait for a guest that is not there, at the start and after each reboot. The default is `5m`.
+	StartRetryTimeout string `mapstructure:"start_retry_timeout"`
 	// After a successful run, run again with `test=True`, and fail if any state would still change.
 	VerifyIdempotent bool `mapstructure:"verify_idempotent"`
 	// Where on the host to write a report, after a failure too: JUnit if the name ends in `.xml`, JSON otherwise.
@@ -64,6 +73,8 @@ type Data struct {
 	LogLevel string
 	// Masker knows the pillar's values and the sudo password.
 	Masker *mask.Masker
+	// Sequence does not say yet whether the guest can reboot.
+	Sequence engine.Plan
 }
 
 var (
@@ -102,6 +113,7 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		Grains:   problems.Inline("grains", s.Grains, packer),
 		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),
 		Masker:   &mask.Masker{},
+		Sequence: s.checkSequence(problems),
 	}
 	addSecrets(data.Masker, data.Pillar, false)
 	data.Masker.Add(s.SudoPassword, true)
@@ -110,17 +122,4 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		data.Masker.Add(packer.PackerUserVars[name], true)
 	}
 	return data
-}
-
-// RunOptions returns the settings that shape the output and the verdict.
-func (s *Shared) RunOptions(provisioner string, packer common.PackerConfig, data Data) run.Options {
-	return run.Options{
-		Provisioner:      provisioner,
-		BuildName:        packer.PackerBuildName,
-		Masker:           data.Masker,
-		ReportFile:       s.ReportFile,
-		Forgive:          s.NoExitOnFailure,
-		VerifyIdempotent: s.VerifyIdempotent,
-		LogIsShown:       data.LogLevel != "",
-	}
 }

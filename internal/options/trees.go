@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hashicorp/packer-plugin-sdk/packer"
-
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
@@ -18,12 +16,6 @@ const (
 	StatesFolder = "states"
 	PillarFolder = "pillar"
 )
-
-// Cache returns our part of Packer's cache, with downloads shown on ui.
-func Cache(ui packer.Ui) (fetch.Cache, error) {
-	folder, err := packer.CachePath("salt")
-	return fetch.Cache{Dir: folder, Progress: ui}, err
-}
 
 // HasStates reports whether the block brings states of its own.
 func (s *Shared) HasStates() bool { return s.LocalStateTree != "" || len(s.Formulas) > 0 }

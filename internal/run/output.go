@@ -81,7 +81,8 @@ type stateKey struct {
 func (r *Run) Applying(states, saltVersion string) {
 	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
 	release, _, _ := strings.Cut(saltVersion, ".")
-	if series, _ := strconv.Atoi(release); series > python.NewestTested {
+	if series, _ := strconv.Atoi(release); series > python.NewestTested && !r.warnedOfSalt {
+		r.warnedOfSalt = true
 		r.Warn(fmt.Sprintf("Warning: this release of the plugin was tested with Salt up to %d, not with %d. Check the image, and look for a newer plugin.", python.NewestTested, series))
 	}
 }
@@ -102,7 +103,7 @@ func (r *Run) show(state result.State) {
 	repeated := r.shown[key]
 	r.shown[key] = true
 	r.mu.Unlock()
-	if repeated {
+	if repeated || state.Replayed {
 		return
 	}
 	label := string(state.Status)
@@ -112,7 +113,8 @@ func (r *Run) show(state result.State) {
 	r.console.Say(fmt.Sprintf("  %-9s %s (%s)", label, r.title(state), duration(state.Milliseconds)))
 }
 
-func (r *Run) summarize(res *result.Result) {
+func (r *Run) summarize(outcome Outcome) {
+	res := outcome.Result
 	if len(res.States) == 0 {
 		return
 	}
@@ -131,6 +133,12 @@ func (r *Run) summarize(res *result.Result) {
 	summary := fmt.Sprintf("Summary: %s, %d changed, %d unchanged, %d failed", plural(c.Total, "state"), c.Changed, c.Unchanged, c.Failed)
 	if c.Pending > 0 {
 		summary += fmt.Sprintf(", %d pending (test=True)", c.Pending)
+	}
+	if outcome.Passes > 1 {
+		summary += fmt.Sprintf(", in %d passes", outcome.Passes)
+	}
+	if outcome.Reboots > 0 {
+		summary += ", with " + plural(outcome.Reboots, "reboot")
 	}
 	r.console.Say(summary)
 
@@ -198,9 +206,10 @@ func (r *Run) list(states []result.State) string {
 	return strings.Join(titles, ", ")
 }
 
-func (r *Run) title(state result.State) string {
-	return r.line(cmp.Or(state.ID, state.Name), titleWidth)
-}
+func (r *Run) title(state result.State) string { return r.Title(cmp.Or(state.ID, state.Name)) }
+
+// Title returns a state's id as the output has it: masked, and on one short line.
+func (r *Run) Title(id string) string { return r.line(id, titleWidth) }
 
 // line masks before it shortens, as half a secret would not be recognised.
 func (r *Run) line(text string, width int) string {

@@ -40,6 +40,8 @@ type Outcome struct {
 	Result *result.Result
 	// Second is the result of the run with test=True that verify_idempotent asks for.
 	Second *result.Result
+
+	Passes, Reboots, Attempts int
 }
 
 // Run is safe for concurrent use.
@@ -53,6 +55,7 @@ type Run struct {
 	phaseStarted time.Time
 	shown        map[stateKey]bool
 	log          saltLog
+	warnedOfSalt bool
 }
 
 // New starts the clock.
@@ -88,7 +91,7 @@ func (r *Run) Finish(outcome Outcome, fault error) error {
 	r.endLog(outcome.Result)
 	var reported error
 	if outcome.Result != nil {
-		r.summarize(outcome.Result)
+		r.summarize(outcome)
 		reported = r.failure(outcome.Result)
 	}
 	var restless []result.State

@@ -32,6 +32,10 @@ type FlatConfig struct {
 	SudoPassword        *string           `mapstructure:"sudo_password" cty:"sudo_password" hcl:"sudo_password"`
 	LogLevel            *string           `mapstructure:"log_level" cty:"log_level" hcl:"log_level"`
 	NoExitOnFailure     *bool             `mapstructure:"no_exit_on_failure" cty:"no_exit_on_failure" hcl:"no_exit_on_failure"`
+	MaxReboots          *int              `mapstructure:"max_reboots" cty:"max_reboots" hcl:"max_reboots"`
+	RebootIfRequired    *bool             `mapstructure:"reboot_if_required" cty:"reboot_if_required" hcl:"reboot_if_required"`
+	MaxPasses           *int              `mapstructure:"max_passes" cty:"max_passes" hcl:"max_passes"`
+	StartRetryTimeout   *string           `mapstructure:"start_retry_timeout" cty:"start_retry_timeout" hcl:"start_retry_timeout"`
 	VerifyIdempotent    *bool             `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
 	ReportFile          *string           `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
 	RemoteStateTree     *string           `mapstructure:"remote_state_tree" cty:"remote_state_tree" hcl:"remote_state_tree"`
@@ -90,6 +94,10 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"sudo_password":              &hcldec.AttrSpec{Name: "sudo_password", Type: cty.String, Required: false},
 		"log_level":                  &hcldec.AttrSpec{Name: "log_level", Type: cty.String, Required: false},
 		"no_exit_on_failure":         &hcldec.AttrSpec{Name: "no_exit_on_failure", Type: cty.Bool, Required: false},
+		"max_reboots":                &hcldec.AttrSpec{Name: "max_reboots", Type: cty.Number, Required: false},
+		"reboot_if_required":         &hcldec.AttrSpec{Name: "reboot_if_required", Type: cty.Bool, Required: false},
+		"max_passes":                 &hcldec.AttrSpec{Name: "max_passes", Type: cty.Number, Required: false},
+		"start_retry_timeout":        &hcldec.AttrSpec{Name: "start_retry_timeout", Type: cty.String, Required: false},
 		"verify_idempotent":          &hcldec.AttrSpec{Name: "verify_idempotent", Type: cty.Bool, Required: false},
 		"report_file":                &hcldec.AttrSpec{Name: "report_file", Type: cty.String, Required: false},
 		"remote_state_tree":          &hcldec.AttrSpec{Name: "remote_state_tree", Type: cty.String, Required: false},

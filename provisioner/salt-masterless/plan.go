@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
@@ -15,7 +16,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -30,21 +30,16 @@ type plan struct {
 	data          options.Data
 	minionOptions *saltyaml.Map
 	// configFiles are the contents of minion_config and grains_file, by their names in the guest.
-	configFiles map[string]configFile
+	configFiles map[string]masterless.ConfigFile
 	call        minion.Call
 	install     installer.Request
 	osType      string
 }
 
-type configFile struct {
-	content []byte
-	mode    os.FileMode
-}
-
 // newPlan reports all problems of a block together. generatedData is nil until the block runs.
 func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	var problems options.Problems
-	p := &plan{configFiles: map[string]configFile{}}
+	p := &plan{configFiles: map[string]masterless.ConfigFile{}}
 	options.Decode(&p.Config, raws, generatedData, &problems)
 	p.data = p.Check(p.PackerConfig, &problems)
 	p.osType = problems.OneOf("guest_os_type", p.GuestOSType, "unix", "windows")
@@ -99,7 +94,7 @@ func (p *plan) readConfigFile(option, file, name string, problems *options.Probl
 	} else if value != nil && !isMapping {
 		problems.Addf(option, "%q holds %s; write it as lines of `name: value`", file, saltyaml.Kind(value))
 	}
-	p.configFiles[name] = configFile{content, info.Mode().Perm()&0o644 | 0o600}
+	p.configFiles[name] = masterless.ConfigFile{Content: content, Mode: info.Mode().Perm()&0o644 | 0o600}
 }
 
 func (p *plan) readArguments(option, text string, problems *options.Problems) {
@@ -112,7 +107,10 @@ func (p *plan) readArguments(option, text string, problems *options.Problems) {
 	} else if err != nil {
 		arguments.Words = strings.Fields(text)
 	}
-	for _, err := range p.call.Add(arguments) {
+	p.call.WantsOutput = p.call.WantsOutput || arguments.Redirected
+	p.call.NeedsTrees = p.call.NeedsTrees || arguments.Redirected || arguments.Expands
+	p.call.CommandsFollow = p.call.CommandsFollow || arguments.GoesOn
+	for _, err := range p.call.Add(arguments.Words) {
 		problems.Addf(option, "%w", err)
 	}
 }
@@ -156,12 +154,24 @@ func (p *plan) checkEnvironment(problems *options.Problems) {
 	}
 }
 
-func (p *plan) secrets() job.Secrets {
-	secrets := job.Secrets{Environment: p.EnvironmentVars, SudoPassword: p.SudoPassword}
-	if p.data.Pillar.Len() > 0 {
-		secrets.Pillar = python.Encode(p.data.Pillar)
+func (p *plan) settings() masterless.Settings {
+	return masterless.Settings{
+		System:            p.osType,
+		RemoteStateTree:   p.RemoteStateTree,
+		RemotePillarRoots: p.RemotePillarRoots,
+		TempDir:           p.TempConfigDir,
+		SaltBinDir:        p.SaltBinDir,
+		Clean:             p.Clean,
+		ConfigFiles:       p.configFiles,
+		MinionOptions:     p.minionOptions,
+		Environment:       p.EnvironmentVars,
+		SkipInstall:       p.SkipBootstrap,
+		Install:           p.install,
+		CustomState:       oneCommand(p.CustomState),
+		Arguments:         p.arguments(),
+		Call:              p.call,
+		ShowSaltsOutput:   p.showsSaltsOutput(),
 	}
-	return secrets
 }
 
 // arguments returns salt-call's arguments as shell text. The executor adds the

@@ -7,17 +7,15 @@ import (
 	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )
 
 // Provisioner serves one block of one build.
 type Provisioner struct {
-	raws []any
-	// abandoned is the ID of an attempt that may have left something in the guest, for max_retries.
-	abandoned string
+	raws   []any
+	engine engine.Engine
 }
 
 // ConfigSpec returns the block's HCL schema.
@@ -39,20 +37,10 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 	if err != nil {
 		return err
 	}
-	runOptions := plan.RunOptions("salt-masterless", plan.PackerConfig, plan.data)
-	runOptions.LogIsShown = plan.showsSaltsOutput()
-	a := attempt{
-		plan:   plan,
-		ui:     ui,
-		conn:   guest.New(comm, generatedData),
-		run:    run.New(ui, runOptions),
-		grains: options.Grains(plan.data.Grains, plan.PackerConfig, generatedData),
-		needs:  job.NewNeeds(),
+	settings := plan.settings()
+	block, err := plan.NewBlock("salt-masterless", plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, settings.ShowSaltsOutput)
+	if err != nil {
+		return err
 	}
-	a.needs.Abandoned = p.abandoned
-	fault := a.apply(ctx)
-	if a.unswept {
-		p.abandoned = a.needs.ID
-	}
-	return a.run.Finish(a.outcome, fault)
+	return p.engine.Run(ctx, block.Sequence(), &masterless.Applier{Block: block, Settings: settings}, block.Output)
 }

@@ -2,44 +2,40 @@ package saltmasterless
 
 import (
 	"context"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
-
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )
 
 type block = map[string]any
 
 func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 	for want, b := range map[string]block{
-		"pillar: must be a string":                   {"pillar": block{"a": "hush"}},
-		"pillar: line 1":                             {"pillar": "a: b: hush"},
-		`pillar: the user variable "b" is not`:       {"pillar": "a: \"hush {{user `b`}}\"", "packer_user_variables": map[string]string{"a": "x"}},
-		"grains: ":                                   {"grains": "- hush"},
-		"sudo_password: is not a valid Go template":  {"sudo_password": "{{ hush"},
-		"sudo_password: holds a line break":          {"sudo_password": "hush\n"},
-		"environment_vars: item 2 is not NAME=value": {"environment_vars": []any{"A=b", "1=hush"}},
-		"environment_vars: A is longer than":         {"environment_vars": []any{"A=" + strings.Repeat("hush", 40_000)}},
-		"environment_vars: holds a NUL":              {"environment_vars": []any{"A=hush\x00"}},
-		`states: "a,b" is not one SLS name`:          {"states": []any{"a,b"}},
-		`salt_call_args: "'" is not valid shell`:     {"salt_call_args": "'"},
-		`remote_state_tree: "/srv/*" holds`:          {"remote_state_tree": "/srv/*"},
-		`report_file: "." is not a file`:             {"report_file": "."},
-		`minion_config: "." is not a file`:           {"minion_config": "."},
-		"minion_config_file: is another name":        {"minion_config": "a", "minion_config_file": "b"},
-		`remote_pillar_roots: "/srv/salt/" is also`:  {"local_state_tree": ".", "local_pillar_roots": ".", "remote_pillar_roots": "/srv/salt/"},
-		"environment_vars: must be":                  {"environment_vars": block{"A": "hush"}},
-		"sudo_password: must be":                     {"sudo_password": []any{"hush", "hush"}},
-		"unknown configuration key":                  {"local_state_trees": "."},
+		"pillar: must be a string":                        {"pillar": block{"a": "hush"}},
+		"pillar: line 1":                                  {"pillar": "a: b: hush"},
+		`pillar: the user variable "b" is not`:            {"pillar": "a: \"hush {{user `b`}}\"", "packer_user_variables": map[string]string{"a": "x"}},
+		"grains: ":                                        {"grains": "- hush"},
+		"sudo_password: is not a valid Go template":       {"sudo_password": "{{ hush"},
+		"sudo_password: holds a line break":               {"sudo_password": "hush\n"},
+		"environment_vars: item 2 is not NAME=value":      {"environment_vars": []any{"A=b", "1=hush"}},
+		"environment_vars: A is longer than":              {"environment_vars": []any{"A=" + strings.Repeat("hush", 40_000)}},
+		"environment_vars: holds a NUL":                   {"environment_vars": []any{"A=hush\x00"}},
+		`states: "a,b" is not one SLS name`:               {"states": []any{"a,b"}},
+		`salt_call_args: "'" is not valid shell`:          {"salt_call_args": "'"},
+		`remote_state_tree: "/srv/*" holds`:               {"remote_state_tree": "/srv/*"},
+		`max_reboots: -1 is out of range`:                 {"max_reboots": -1},
+		`max_passes: 1000 is out of range`:                {"max_passes": 1000},
+		`start_retry_timeout: "300" is no length of time`: {"start_retry_timeout": 300},
+		`report_file: "." is not a file`:                  {"report_file": "."},
+		`minion_config: "." is not a file`:                {"minion_config": "."},
+		"minion_config_file: is another name":             {"minion_config": "a", "minion_config_file": "b"},
+		`remote_pillar_roots: "/srv/salt/" is also`:       {"local_state_tree": ".", "local_pillar_roots": ".", "remote_pillar_roots": "/srv/salt/"},
+		"environment_vars: must be":                       {"environment_vars": block{"A": "hush"}},
+		"sudo_password: must be":                          {"sudo_password": []any{"hush", "hush"}},
+		"unknown configuration key":                       {"local_state_trees": "."},
 	} {
 		if err := new(Provisioner).Prepare(b); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want %q", err, want)
@@ -64,7 +60,7 @@ func TestConfigFilesAsUsersSaveThem(t *testing.T) {
 			t.Fatal(err)
 		}
 		p, err := newPlan([]any{block{"minion_config": path}}, nil)
-		if err != nil || string(p.configFiles["minion"].content) != content {
+		if err != nil || string(p.configFiles["minion"].Content) != content {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
@@ -92,37 +88,5 @@ func TestCommunicatorThatRunsNothing(t *testing.T) {
 	}
 	if err := p.Provision(t.Context(), packer.TestUi(t), none{}, nil); err == nil || !strings.Contains(err.Error(), "cannot run commands in the guest") {
 		t.Errorf("got %v", err)
-	}
-}
-
-// stalled says its lines and then neither ends nor fails.
-type stalled struct {
-	job.Guest
-	lines []string
-}
-
-func (s stalled) Run(ctx context.Context, stdout, _ io.Writer) (int, error) {
-	for _, line := range s.lines {
-		_, _ = io.WriteString(stdout, "@@T "+line+"\n")
-	}
-	<-ctx.Done()
-	return 0, context.Cause(ctx)
-}
-
-func TestCommandThatNeverEnds(t *testing.T) {
-	success := []string{"version 3008.4", `result {"a_|-b_|-c_|-d": {"result": true}}`}
-	for want, lines := range map[error][]string{
-		// The network went away without a reset.
-		guest.ErrDisconnected: success,
-		// A forked process still holds the output.
-		nil: append(success, "end 0"),
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			p, _ := newPlan([]any{block{}}, nil)
-			a := attempt{plan: p, needs: job.Needs{Token: "T"}, run: run.New(packer.TestUi(t), p.RunOptions("", p.PackerConfig, p.data))}
-			if ended, err := a.follow(t.Context(), stalled{lines: lines}); !errors.Is(err, want) || ended != (want == nil) {
-				t.Errorf("got %v, %v, want %v", ended, err, want)
-			}
-		})
 	}
 }

@@ -2,7 +2,6 @@ package saltssh
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
@@ -52,28 +51,4 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		}
 	}
 	return p, problems.Err()
-}
-
-// environments returns those that a tree serves: base, which top files and salt://
-// sources often name, the option's own, and any that extra_arguments give under its name.
-func (p *plan) environments(option, value string) []string {
-	names := []string{"base", cmp.Or(value, "base")}
-	for _, argument := range p.ExtraArguments {
-		if name, found := strings.CutPrefix(argument, option+"="); found && name != "" {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// request returns what salt-ssh is asked to do, with more arguments at the end.
-func (p *plan) request(more ...string) saltssh.Request {
-	return saltssh.Request{
-		States:         p.States,
-		Saltenv:        p.Saltenv,
-		LogLevel:       p.data.LogLevel,
-		ExtraFilerefs:  p.ExtraFilerefs,
-		ExtraArguments: slices.Concat(p.ExtraArguments, more),
-	}
 }

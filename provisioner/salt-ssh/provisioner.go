@@ -7,17 +7,15 @@ import (
 	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/ssh"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )
 
 // Provisioner serves one block of one build.
 type Provisioner struct {
-	raws []any
-	// abandoned is the ID of an attempt that may have left something in the guest, for max_retries.
-	abandoned string
+	raws   []any
+	engine engine.Engine
 }
 
 // ConfigSpec returns the block's HCL schema.
@@ -39,22 +37,10 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 	if err != nil {
 		return err
 	}
-	cache, err := options.Cache(ui)
+	block, err := plan.NewBlock("salt-ssh", plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, plan.data.LogLevel != "")
 	if err != nil {
 		return err
 	}
-	a := &attempt{
-		plan:   plan,
-		cache:  cache,
-		conn:   guest.New(comm, generatedData),
-		run:    run.New(ui, plan.RunOptions("salt-ssh", plan.PackerConfig, plan.data)),
-		grains: options.Grains(plan.data.Grains, plan.PackerConfig, generatedData),
-		needs:  job.NewNeeds(),
-	}
-	a.needs.Abandoned = p.abandoned
-	fault := a.apply(ctx)
-	if a.unswept {
-		p.abandoned = a.needs.ID
-	}
-	return a.run.Finish(a.outcome, fault)
+	settings := ssh.Settings{Program: plan.program, MasterOptions: plan.masterOptions, ExtraArguments: plan.ExtraArguments, ExtraFilerefs: plan.ExtraFilerefs}
+	return p.engine.Run(ctx, block.Sequence(), &ssh.Applier{Block: block, Settings: settings}, block.Output)
 }

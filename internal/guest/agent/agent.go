@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
@@ -27,7 +28,7 @@ const (
 
 // Listener is told what the guest says beside its replies.
 type Listener struct {
-	// Message gets package wire's Version, State and Log, and a Fail from Salt, and Line all other output.
+	// Message gets package wire's messages from Salt and about reboots, and Line all other output.
 	Message func(kind, text string)
 	Line    func(text string)
 	// OnDisk is called when the pillar is about to be staged outside memory.
@@ -60,7 +61,7 @@ type Agent struct {
 	busy bool
 }
 
-// New returns an agent that is not running yet. Stop has to be called in any case.
+// New returns an agent that is not running yet. Close has to be called in any case.
 func New(stage *unix.Stage, listener Listener) *Agent {
 	a := &Agent{stage: stage, listener: listener, ready: make(chan string, 1), replies: make(chan string, 1), busy: true}
 	// The guest is heard until it has cleaned up, even after an interrupt.
@@ -87,28 +88,47 @@ func (a *Agent) Start(ctx context.Context, setup Setup) error {
 	return nil
 }
 
-// Stop ends the agent and whatever it is running, and fails unless the guest has
-// confirmed that it is clean. It works for a short time even if ctx has ended.
-func (a *Agent) Stop(ctx context.Context) error {
+// Stop asks the agent to end, and waits until the guest has cleaned up or has paused for a reboot.
+// Unless marker is empty, the agent first leaves a file of that name for the script that supervises it.
+func (a *Agent) Stop(ctx context.Context, marker string) error {
 	a.turn.Lock()
 	defer a.turn.Unlock()
 	a.dropFiles()
-	if !a.busy && a.life.Err() == nil && a.request(ctx, "") == nil {
-		select {
-		case <-a.life.Done():
-		case <-ctx.Done():
+	if a.life.Err() == nil {
+		if err := a.request(ctx, "", marker); err != nil {
+			return fmt.Errorf("the upload failed: %w", err)
 		}
 	}
-	var err error
-	if !a.cleaned.Load() {
-		err = a.stage.Sweep(ctx)
+	select {
+	case <-a.life.Done():
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	a.end(context.Canceled)
 	a.following.Wait()
-	if err != nil {
-		return fmt.Errorf("cannot confirm that our files are gone from the guest: %w", err)
+	if !a.cleaned.Load() {
+		return context.Cause(a.life)
 	}
 	return a.cleanupFailure
+}
+
+// Sweep ends the agent and whatever it is running, and fails unless the guest has
+// confirmed that it is clean. It works for a short time even if ctx has ended.
+func (a *Agent) Sweep(ctx context.Context) error {
+	// An agent that waits for a request ends sooner if it is asked to.
+	if !a.busy && ctx.Err() == nil && a.life.Err() == nil {
+		_ = a.Stop(ctx, "") // What counts is whether the guest is clean.
+	}
+	if a.cleaned.Load() {
+		return nil
+	}
+	return a.stage.Sweep(ctx)
+}
+
+// Close stops listening to the guest.
+func (a *Agent) Close() {
+	a.end(context.Canceled)
+	a.following.Wait()
+	a.dropFiles()
 }
 
 // await decodes the next of the messages.
@@ -133,8 +153,6 @@ func (a *Agent) follow(target job.Guest, token string) {
 			a.ready <- text
 		case replyMessage:
 			a.replies <- text
-		case wire.Version, wire.State, wire.Log:
-			a.listener.Message(kind, text)
 		case wire.Phase:
 			cleaning = text == "cleanup"
 		case wire.Fail:
@@ -149,9 +167,13 @@ func (a *Agent) follow(target job.Guest, token string) {
 		case wire.End:
 			a.cleaned.Store(true)
 			a.end(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
+		case wire.Left:
+			a.cleaned.Store(true)
+		default:
+			a.listener.Message(kind, text)
 		}
 	}
 	broken := job.Follow(a.life, target, token, message, a.listener.Line)
-	a.end(cmp.Or(failure, broken))
+	a.end(cmp.Or(failure, broken, guest.ErrDisconnected))
 	a.listener.Gone(context.Cause(a.life))
 }

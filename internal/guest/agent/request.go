@@ -55,12 +55,12 @@ func (a *Agent) dropFiles() {
 	a.files = nil
 }
 
-// Run runs a shell command, which has no input. After an error, only Stop may follow.
+// Run runs a shell command, which has no input. After an error, only Sweep and Close may follow.
 func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
 	a.turn.Lock()
 	defer a.turn.Unlock()
 	a.busy = true
-	if err := a.request(ctx, command); err != nil {
+	if err := a.request(ctx, command, ""); err != nil {
 		return Reply{}, fmt.Errorf("the upload failed: %w", err)
 	}
 	var reply Reply
@@ -69,8 +69,8 @@ func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
 	return reply, err
 }
 
-// request uploads the stored files and a command. An empty command ends the agent.
-func (a *Agent) request(ctx context.Context, command string) error {
+// request uploads the stored files and a command. An empty command ends the agent; see Stop.
+func (a *Agent) request(ctx context.Context, command, marker string) error {
 	defer a.dropFiles()
 	var size int64
 	for _, f := range a.files {
@@ -84,7 +84,7 @@ func (a *Agent) request(ctx context.Context, command string) error {
 		a.listener.OnDisk()
 	}
 
-	header, err := json.Marshal(map[string]any{"command": command, "in_memory": inMemory, "files": append([]file{}, a.files...)})
+	header, err := json.Marshal(map[string]any{"command": command, "marker": marker, "in_memory": inMemory, "files": append([]file{}, a.files...)})
 	if err != nil {
 		return err
 	}

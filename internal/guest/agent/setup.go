@@ -21,8 +21,10 @@ const VaultBytes = 4 << 20
 type Setup struct {
 	Needs job.Needs
 	// Archive is what Pack wrote.
-	Archive      *io.SectionReader
-	SudoPassword string
+	Archive *io.SectionReader
+	// Secrets has no environment.
+	Secrets   job.Secrets
+	MayReboot bool
 	// Minion has the block's part of the settings for each salt-call.
 	Minion minion.Settings
 }
@@ -45,8 +47,9 @@ func Pack(ctx context.Context, out io.Writer, stateTree, thin string) error {
 }
 
 func (s Setup) job(facts job.Facts) job.Job {
-	s.Minion.ConfigDir, s.Minion.Channel, s.Minion.Token = facts.ConfigDir, facts.Channel, s.Needs.Token
-	return job.Job{Archive: s.Archive, Files: s.Minion.Files(), Secrets: job.Secrets{SudoPassword: s.SudoPassword}}
+	s.Minion.ConfigDir, s.Minion.SecretsDir, s.Minion.Channel = facts.ConfigDir, facts.SecretsDir, facts.Channel
+	s.Minion.Token = s.Needs.Token
+	return job.Job{Archive: s.Archive, Files: s.Minion.Files(), Secrets: s.Secrets, MayReboot: s.MayReboot}
 }
 
 // ThinDir is where salt-ssh has to look for Salt.

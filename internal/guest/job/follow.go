@@ -17,8 +17,11 @@ const silenceLimit = 90 * time.Second
 // as it does when a process that Salt forked still holds its output.
 const lingerLimit = 2 * time.Second
 
+// rebootLimit is how long the script may be silent once it has started a reboot, which can end the network first.
+const rebootLimit = 5 * time.Second
+
 // Follow runs what was sent to target, and passes on its messages and its other
-// lines, one at a time. It returns nil only if the script sent its End.
+// lines, one at a time. It returns nil only if the script sent its End, or Left before a reboot.
 func Follow(ctx context.Context, target Guest, token string, message func(kind, text string), line func(string)) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -27,14 +30,17 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 	})
 	defer timer.Stop()
 
-	ended := false
+	ended, left := false, false
 	heard := func(kind, text string) {
 		if ended {
 			return
 		}
 		timer.Reset(silenceLimit)
+		left = left || kind == wire.Left
 		if ended = kind == wire.End; ended {
 			timer.Reset(lingerLimit)
+		} else if left {
+			timer.Reset(rebootLimit)
 		}
 		message(kind, text)
 	}
@@ -43,7 +49,7 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 	stdout.Flush()
 	stderr.Flush()
 	switch {
-	case ended:
+	case ended, left && ctx.Err() == nil:
 		return nil
 	case err != nil:
 		return err

@@ -42,6 +42,10 @@ type Needs struct {
 	Token string
 	// Abandoned is the ID of an earlier attempt that may still be running, and has to go first.
 	Abandoned string
+	// Returning is whether an earlier probe had this ID, before a reboot. The run then takes over what that left.
+	Returning bool
+	// WantsBoot is whether Facts.Boot is needed even where it is slow to find out.
+	WantsBoot bool
 	// TempDir is temp_config_dir.
 	TempDir string
 	// SecretBytes is the room that secrets need, preferably in memory. 0 means that there are none.
@@ -57,6 +61,13 @@ func NewNeeds() Needs {
 	return Needs{ID: "packer-salt-" + strings.ToLower(rand.Text()[:12]), Token: wire.NewToken()}
 }
 
+// Boot describes one boot of the guest.
+type Boot struct {
+	// ID is different after each reboot. It is empty if the system has none.
+	ID        string
+	GoingDown bool
+}
+
 // Facts are what a probe found.
 type Facts struct {
 	installer.Platform
@@ -64,8 +75,13 @@ type Facts struct {
 	SaltCall string
 	// ConfigDir is Salt's own configuration folder, which may not exist yet.
 	ConfigDir string
-	// PillarFile is where the guest will keep Secrets.Pillar.
-	PillarFile string
+	// SaltFindsTrees is whether Salt's default roots are the System's default remote paths.
+	SaltFindsTrees bool
+	Boot           Boot
+	// SecretsDir is where the guest will keep Secrets.Files.
+	SecretsDir string
+	// SignalPrefix is the path, without the name, of the files that Guest.Signal makes.
+	SignalPrefix string
 	// InMemory is whether secrets are staged in memory.
 	InMemory bool
 	// Channel is the file descriptor on which salt-call can send messages.
@@ -74,8 +90,8 @@ type Facts struct {
 
 // Secrets go on no command line and into no archive with other files.
 type Secrets struct {
-	// Pillar is what python.Encode wrote, or nil.
-	Pillar []byte
+	// Files are for Salt to read, by their names.
+	Files map[string][]byte
 	// Environment holds NAME=value.
 	Environment  []string
 	SudoPassword string
@@ -83,7 +99,10 @@ type Secrets struct {
 
 // Size is an upper bound on the bytes that the secrets take up in the guest, or 0 if there are none.
 func (s Secrets) Size() int64 {
-	text := len(s.Pillar) + len(strings.Join(s.Environment, "")) + len(s.SudoPassword)
+	text := len(strings.Join(s.Environment, "")) + len(s.SudoPassword)
+	for _, content := range s.Files {
+		text += len(content)
+	}
 	if text == 0 {
 		return 0
 	}
@@ -111,6 +130,8 @@ type Job struct {
 	// PlaceFirst asks for a salt-call that only places the trees, before the shell reads Arguments.
 	PlaceFirst bool
 	Clean      bool
+	// MayReboot asks the script to pause instead of cleaning up when the guest reboots, so that the run can go on.
+	MayReboot bool
 
 	// Installer is nil where Salt is present or must not be installed.
 	Installer *Installer
@@ -128,6 +149,10 @@ type Guest interface {
 	// Run runs what was sent, and returns the command's exit status. The script
 	// speaks package wire's messages on stdout, and cleans up before its End.
 	Run(ctx context.Context, stdout, stderr io.Writer) (int, error)
+	// Signal makes an empty file of this name, for which the running script waits.
+	Signal(ctx context.Context, name string) error
+	// AskBoot runs one short command, which needs no staging folder and no sudo.
+	AskBoot(ctx context.Context) (Boot, error)
 	// Sweep stops the run if it is going, and removes what it staged. It is for
 	// runs that sent no End, and works for a short time even if ctx has ended.
 	Sweep(ctx context.Context) error

@@ -15,6 +15,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 )
 
 // System is Unix, as salt-masterless sees it.
@@ -36,24 +37,27 @@ type masterless struct {
 	*Stage
 	// launch is the command that starts what Send has uploaded.
 	launch string
-	// work is a script that defines another do_work, or nothing.
+	// work is a script that defines other functions for main.sh to call, or nothing.
 	work string
 }
 
 // Supervising returns a guest on which the main script, which gets root's rights,
-// notices an interrupt and cleans up, runs the do_work function that work defines.
+// notices an interrupt and cleans up, runs the work that this script defines.
 func (s *Stage) Supervising(work string) job.Guest {
 	return &masterless{Stage: s, work: work}
 }
 
 func (m *masterless) Facts() job.Facts {
 	facts := job.Facts{
-		Platform:   m.Platform,
-		SaltCall:   m.saltCall,
-		ConfigDir:  "/etc/salt",
-		PillarFile: m.Vault + "/pillar",
-		InMemory:   m.InMemory,
-		Channel:    9,
+		Platform:       m.Platform,
+		SaltCall:       m.saltCall,
+		ConfigDir:      "/etc/salt",
+		SaltFindsTrees: m.OS == "linux",
+		Boot:           m.Boot,
+		SecretsDir:     m.Vault,
+		SignalPrefix:   m.signalPrefix(),
+		InMemory:       m.InMemory,
+		Channel:        9,
 	}
 	if m.OS == "freebsd" {
 		facts.ConfigDir = "/usr/local/etc/salt"
@@ -99,6 +103,8 @@ func (m *masterless) script(j job.Job) string {
 		"pillar_tree":    j.PillarTree,
 		"place_first":    shell.Flag(j.PlaceFirst),
 		"clean":          shell.Flag(j.Clean),
+		"may_reboot":     shell.Flag(j.MayReboot),
+		"needs_programs": shell.Flag(j.Installer != nil && j.Installer.Method == installer.Portable),
 		"arguments":      j.Arguments,
 		"install_method": "",
 	})
@@ -110,6 +116,8 @@ func (m *masterless) script(j job.Job) string {
 		variables["seed_folder"] = j.Installer.SeedFolder
 	}
 	var files strings.Builder
+	// Salt asks this script after each state whether the guest is going down.
+	j.Files["conf/boot.sh"] = []byte(Script(nil, "boot"))
 	folders := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(j.Files)) {
 		folders[`"$work"/`+shell.Quote(path.Dir(name))] = true
@@ -117,7 +125,7 @@ func (m *masterless) script(j job.Job) string {
 	}
 	mkdir := "(umask 077 && mkdir -p " + strings.Join(slices.Sorted(maps.Keys(folders)), " ") + ") || return\n"
 	return "write_files() {\n" + mkdir + files.String() + "}\n" +
-		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "work") + m.work + Script(nil, "main")
+		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "work") + m.work + Script(nil, "boot", "reboot", "main")
 }
 
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {
@@ -128,7 +136,9 @@ func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error 
 	var files tree.Tree
 	files.AddBytes("environment", environment.Bytes(), 0o600)
 	files.AddBytes("password", []byte(secrets.SudoPassword+"\n"), 0o600)
-	files.AddBytes("pillar", secrets.Pillar, 0o600)
+	for name, content := range secrets.Files {
+		files.AddBytes(name, content, 0o600)
+	}
 	var packed bytes.Buffer
 	if _, err := files.WriteTarGz(ctx, &packed); err != nil {
 		return err

@@ -37,6 +37,7 @@ type Stage struct {
 	Sudo bool
 	// CleanStdin is whether a command's streams carry any bytes unchanged, and its input ends.
 	CleanStdin bool
+	Boot       job.Boot
 
 	conn                *guest.Conn
 	needs               job.Needs
@@ -46,7 +47,7 @@ type Stage struct {
 // Open probes the guest in one command. It returns job.ErrOtherSystem if the guest has no sh.
 func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error) {
 	s := &Stage{conn: conn, needs: needs}
-	parts := []string{"messages", "processes", "places", "salt", "probe"}
+	parts := []string{"messages", "processes", "places", "salt", "boot", "probe"}
 	if needs.Abandoned != "" {
 		parts = append([]string{"sweep"}, parts...)
 	}
@@ -70,7 +71,10 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 		err = fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", path.Dir(facts["inbox"]))
 	}
 	if err != nil {
-		_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
+		// A probe that never began has left nothing, and the work folder from before a reboot has to stay.
+		if !errors.Is(err, guest.ErrDisconnected) || len(facts) > 0 && !needs.Returning {
+			_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
+		}
 		return nil, err
 	}
 
@@ -78,8 +82,36 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch}
 	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
 	s.Sudo, s.CleanStdin = facts["sudo"] != "", conn.Type == "ssh" && facts["terminal"] == ""
+	s.Boot = readBoot(facts)
 	s.home, s.cwd, s.saltCall = facts["home"], facts["cwd"], facts["salt"]
 	return s, nil
+}
+
+func readBoot(facts map[string]string) job.Boot {
+	return job.Boot{ID: facts["boot"], GoingDown: facts["going_down"] != ""}
+}
+
+// AskBoot implements job.Guest.
+func (s *Stage) AskBoot(ctx context.Context) (job.Boot, error) {
+	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "boot")+"tell_boot; send end 0")
+	if err == nil && !answer.Ended {
+		err = fmt.Errorf("%w%s", guest.ErrDisconnected, &answer.Other)
+	}
+	return readBoot(answer.Facts), err
+}
+
+func (s *Stage) signalPrefix() string { return "/tmp/" + s.needs.ID + "." }
+
+// Signal implements job.Guest.
+func (s *Stage) Signal(ctx context.Context, name string) error {
+	if s.conn.QueuesCommands() {
+		return s.conn.Upload(ctx, s.signalPrefix()+name, strings.NewReader(""), 0)
+	}
+	answer, err := s.ask(ctx, Script(s.variables(map[string]string{"signal": s.signalPrefix() + name}), "messages")+`true >"$signal" && send end 0`)
+	if err == nil && !answer.Ended {
+		err = fmt.Errorf("cannot make a file in the guest's /tmp%s", &answer.Other)
+	}
+	return err
 }
 
 // variables returns what every script is given, and more.
@@ -90,6 +122,7 @@ func (s *Stage) variables(more map[string]string) map[string]string {
 		"temp_dir":          s.needs.TempDir,
 		"salt_bin_dir":      s.needs.SaltBinDir,
 		"salt_version":      s.needs.SaltVersion,
+		"returning":         shell.Flag(s.needs.Returning),
 		"has_sudo_password": shell.Flag(s.needs.HasSudoPassword),
 		"inbox":             s.Inbox,
 		"vault":             s.Vault,
@@ -136,9 +169,9 @@ func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size 
 func (s *Stage) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
 	defer cancel()
-	if s.conn.Type == "docker" {
-		// docker would queue our command behind the script, but not an upload.
-		_ = s.conn.Upload(ctx, "/tmp/"+s.needs.ID+".stop", strings.NewReader(""), 0)
+	if s.conn.QueuesCommands() {
+		// Our command would wait for the script, which this file stops.
+		_ = s.Signal(ctx, "stop")
 	}
 	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "places", "sweep")+`sweep "$id" && send end 0`)
 	if err == nil && !answer.Ended {

@@ -58,8 +58,10 @@ func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 	entries := map[string][]byte{
 		"run.ps1":               []byte(s.script(j)),
 		"files/conf/paths.conf": s.paths(),
-		"secrets/pillar":        seal(block, j.Secrets.Pillar),
-		"secrets/environment":   seal(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
+		"environment":           seal(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
+	}
+	for name, content := range j.Secrets.Files {
+		entries["secrets/"+name] = seal(block, content)
 	}
 	for name, content := range j.Files {
 		entries["files/"+name] = content
@@ -104,6 +106,7 @@ func (s *stage) script(j job.Job) string {
 		"stateTree":        j.StateTree,
 		"pillarTree":       j.PillarTree,
 		"placeFirst":       j.PlaceFirst,
+		"mayReboot":        j.MayReboot,
 		"arguments":        j.Arguments,
 		"installMethod":    "",
 		"janitorArguments": encoded(script(variables{"id": s.needs.ID, "janitor": true}, "messages", "sweep")),
@@ -113,8 +116,8 @@ func (s *stage) script(j job.Job) string {
 		given["bootstrapArgs"] = textBoolean.ReplaceAllString(j.Installer.Args, "$1$$$2")
 		given["keepService"] = j.Installer.KeepService
 	}
-	return script(given, "native/machine", "native/access", "native/system",
-		"watch", "files", "programs", "salt", "install", "trees", "work", "main")
+	return script(given, "native/machine", "native/access", "native/system", "native/boot",
+		"watch", "files", "programs", "salt", "install", "trees", "work", "reboot", "main")
 }
 
 // paths returns conf/paths.conf; see minion.Settings.Files.

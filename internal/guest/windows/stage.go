@@ -47,6 +47,8 @@ type stage struct {
 	// found holds the facts of probe.ps1.
 	found map[string]string
 
+	boot job.Boot
+
 	inbox, work string
 	// staged is whether the inbox may exist.
 	staged bool
@@ -83,6 +85,12 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 		}
 	}
 
+	if needs.WantsBoot {
+		if s.boot, err = s.AskBoot(ctx); err != nil {
+			return nil, err
+		}
+	}
+
 	data, parent := s.absolute(s.found["data"]), s.absolute(needs.TempDir)
 	// States often empty the temporary folders.
 	if parent == "" || tempFolder.MatchString(parent) {
@@ -94,10 +102,12 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 
 func (s *stage) Facts() job.Facts {
 	return job.Facts{
-		Platform:   installer.Platform{OS: "windows", Arch: s.found["arch"]},
-		SaltCall:   s.absolute(s.found["salt"]),
-		ConfigDir:  s.saltRoot() + "/conf",
-		PillarFile: s.work + "/inline-pillar",
+		Platform:     installer.Platform{OS: "windows", Arch: s.found["arch"]},
+		SaltCall:     s.absolute(s.found["salt"]),
+		ConfigDir:    s.saltRoot() + "/conf",
+		Boot:         s.boot,
+		SecretsDir:   s.work + "/secrets",
+		SignalPrefix: s.inbox + "/",
 		// cmd.exe passes on only the standard streams, and users redirect stdout.
 		Channel: 2,
 	}
@@ -157,15 +167,28 @@ func (s *stage) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) 
 	return s.run(ctx, stdout, stderr, variables{"id": s.needs.ID, "size": s.size}, "launch")
 }
 
+func (s *stage) AskBoot(ctx context.Context) (job.Boot, error) {
+	answer, err := s.ask(ctx, variables{}, "native/boot", "boot")
+	return job.Boot{ID: answer.Facts["boot"]}, cmp.Or(err, verdict(answer))
+}
+
+func (s *stage) Signal(ctx context.Context, name string) error {
+	if s.conn.QueuesCommands() {
+		return s.conn.Upload(ctx, s.inbox+"/"+name, bytes.NewReader(nil), 0)
+	}
+	answer, err := s.ask(ctx, variables{"path": s.inbox + "/" + name}, "signal")
+	return cmp.Or(err, verdict(answer))
+}
+
 func (s *stage) Sweep(ctx context.Context) error {
 	if !s.staged {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
 	defer cancel()
-	if s.conn.Type == "dockerWindowsContainer" {
-		// docker would queue our command behind the script, but not an upload.
-		_ = s.conn.Upload(ctx, s.inbox+"/stop", bytes.NewReader(nil), 0)
+	if s.conn.QueuesCommands() {
+		// Our command would wait for the script, which this file stops.
+		_ = s.Signal(ctx, "stop")
 	}
 	return s.sweep(ctx, s.needs.ID)
 }

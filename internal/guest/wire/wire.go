@@ -38,6 +38,17 @@ const (
 	Result = "result"
 	// Second is the result of verify_idempotent's run.
 	Second = "second"
+	// Waiting says that a step has ended, with this exit status, and that the guest waits for the next.
+	Waiting = "waiting"
+	// Running gives the id of a state that starts, and Finished a record of one that has ended. They come only with max_reboots.
+	Running  = "running"
+	Finished = "finished"
+	// Rebooting says that the guest is going down, or that a state has asked for that.
+	Rebooting = "rebooting"
+	// RebootRequired gives the reason for the reboot that reboot_if_required starts.
+	RebootRequired = "required"
+	// Left says that the guest is clean, or paused for the next boot, although the reboot may keep End from arriving.
+	Left = "left"
 	// End comes last, once the guest is clean, with the work's exit status.
 	End = "end"
 )

@@ -26,6 +26,9 @@ type Report struct {
 	Errors        []string   `json:"errors"`
 	SaltVersion   string     `json:"salt_version"`
 	TreeDigest    string     `json:"tree_digest"`
+	Passes        int        `json:"passes"`
+	Reboots       int        `json:"reboots"`
+	Attempts      int        `json:"attempts"`
 	Counts        Counts     `json:"counts"`
 	Phases        []Phase    `json:"phases"`
 	States        []State    `json:"states"`

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 )
 
 // Call is what the user's own arguments to salt-call mean for us.
@@ -41,13 +39,10 @@ var refusedFlags = []struct{ short, long, remedy string }{
 	{"", "--version", "it runs no states, so leave it out"},
 }
 
-// Add takes in more arguments, and returns an error for each flag that we cannot honour.
-func (c *Call) Add(arguments shell.Arguments) []error {
+// Add takes in more arguments, without their quotes, and returns an error for each flag that we cannot honour.
+func (c *Call) Add(words []string) []error {
 	var refused []error
-	c.WantsOutput = c.WantsOutput || arguments.Redirected
-	c.NeedsTrees = c.NeedsTrees || arguments.Redirected || arguments.Expands
-	c.CommandsFollow = c.CommandsFollow || arguments.GoesOn
-	for _, word := range arguments.Words {
+	for _, word := range words {
 		name, value, _ := strings.Cut(word, "=")
 		// salt-call takes any unambiguous start of a long flag, and a short flag's value without a space.
 		is := func(short, long string) bool {

@@ -3,8 +3,6 @@ package minion
 import (
 	"strings"
 	"testing"
-
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 )
 
 func TestCall(t *testing.T) {
@@ -20,12 +18,12 @@ func TestCall(t *testing.T) {
 		"--file-root /a":           {SetsRoots: true},
 	} {
 		var got Call
-		if refused := got.Add(shell.Arguments{Words: strings.Fields(text)}); got != want || refused != nil {
+		if refused := got.Add(strings.Fields(text)); got != want || refused != nil {
 			t.Errorf("%s: got %+v, %v, want %+v", text, got, refused, want)
 		}
 	}
 	for _, flag := range []string{"-c", "-c/etc", "--config-dir", "--config", "--module-executors", "--cachedir", "--doc", "--version", "-g"} {
-		refused := new(Call).Add(shell.Arguments{Words: []string{flag}})
+		refused := new(Call).Add([]string{flag})
 		if len(refused) != 1 || !strings.Contains(refused[0].Error(), flag+" ") {
 			t.Errorf("%s: got %v, want it refused by name", flag, refused)
 		}

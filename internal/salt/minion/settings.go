@@ -38,6 +38,14 @@ func CheckOptions(options *saltyaml.Map) []error {
 	return problems
 }
 
+// The names of the secret files that Salt reads.
+const (
+	// PillarFile holds the inline pillar. It is deleted once read, unless parallel states or further steps may need it.
+	PillarFile = "inline-pillar"
+	// FinishedFile holds, a line each, the records of the states that ended before a reboot.
+	FinishedFile = "finished"
+)
+
 // Settings describe one salt-call.
 type Settings struct {
 	// ConfigDir is the guest's own configuration folder.
@@ -51,8 +59,9 @@ type Settings struct {
 	// ID is the minion's id, or empty.
 	ID              string
 	Grains, Options *saltyaml.Map
-	// PillarFile is the guest's file of inline pillar, or empty. It is deleted once read, unless parallel states may need it.
-	PillarFile string
+	// SecretsDir is the guest's folder for PillarFile and FinishedFile, and HasPillar whether the first is there.
+	SecretsDir string
+	HasPillar  bool
 
 	// States are SLS names that the executor adds to salt-call's arguments.
 	States           []string
@@ -61,6 +70,11 @@ type Settings struct {
 	VerifyIdempotent bool
 	// ConsoleLog is whether Salt writes its log to stderr.
 	ConsoleLog bool
+	// FirstStep is empty if salt-call applies once, verifies if asked to, and ends. Otherwise it does that
+	// step, and then each one for which a file appears whose path is SignalPrefix and the step's name.
+	FirstStep, SignalPrefix string
+	// WatchReboots makes Salt stop when a state reboots the guest. Without MayReboot, that reboot is held back if it can be.
+	WatchReboots, MayReboot bool
 	// SaltSSH is nil under salt-masterless.
 	SaltSSH *SaltSSH
 
@@ -103,7 +117,12 @@ func (s Settings) Files() map[string][]byte {
 		"trees":           map[string]string{"states": s.StateTree, "pillar": s.PillarTree},
 		"clean":           s.Clean,
 		"module_root":     s.moduleRoot(),
-		"pillar_file":     s.PillarFile,
+		"pillar_file":     s.pillarFile(),
+		"finished_file":   s.SecretsDir + "/" + FinishedFile,
+		"first_step":      s.FirstStep,
+		"signal_prefix":   s.SignalPrefix,
+		"watch_reboots":   s.WatchReboots,
+		"may_reboot":      s.MayReboot,
 		"states":          s.States,
 		"highstate":       s.Highstate,
 		"verify":          s.VerifyIdempotent,
@@ -135,12 +154,19 @@ func (s Settings) grains() *saltyaml.Map {
 	return saltyaml.Merge(fromOptions, s.Grains)
 }
 
+func (s Settings) pillarFile() string {
+	if !s.HasPillar {
+		return ""
+	}
+	return s.SecretsDir + "/" + PillarFile
+}
+
 // extPillar returns the sources that follow the guest's own.
 func (s Settings) extPillar() []any {
 	value, _ := s.Options.Get("ext_pillar")
 	sources, _ := value.([]any)
-	if s.PillarFile != "" {
-		sources = append(slices.Clone(sources), mapping(python.InlinePillar, s.PillarFile))
+	if s.HasPillar {
+		sources = append(slices.Clone(sources), mapping(python.InlinePillar, s.pillarFile()))
 	}
 	return sources
 }

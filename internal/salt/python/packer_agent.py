@@ -74,6 +74,8 @@ class Agent:
                 for file in request["files"]:
                     store(contents, file["path"], file["size"], private)
             if not request["command"]:
+                if request["marker"]:
+                    pathlib.Path(self.work, request["marker"]).touch()
                 return
             reply = self.run(request["command"])
             # Packer's sftp sets a file's mode after it has written it, so it cannot go at once.

@@ -62,3 +62,32 @@ func TestNewestTestedIsTested(t *testing.T) {
 		t.Errorf("the tests run up to Salt %s, but NewestTested is %d", newest, NewestTested)
 	}
 }
+
+func TestOnlyACommandThatDoesNothingElseIsHeldBack(t *testing.T) {
+	const check = `
+import types
+from packer_salt import reboot
+
+def check(system, held, run):
+    reboot.os = types.SimpleNamespace(name=system)
+    for command in held + run:
+        if reboot.only_reboots(command) != (command in held):
+            print(system, command)
+
+check("posix",
+    ["reboot", " /sbin/reboot  -f\n", "sudo reboot", "shutdown -r now", "shutdown -r +1 soon", "systemctl --no-block reboot",
+     ["shutdown", "-r", "now"], ["/bin/sh", "-c", "systemctl reboot"]],
+    ["", "echo reboot", "reboot --help", "reboot -p", "grub-reboot 1", "grub-reboot 1 && reboot", "reboot; sleep 9", "reboot\ntouch x",
+     "shutdown -h now", "shutdown -c", "shutdown -r -k now", "shutdown -r $WHEN", "systemctl restart reboot",
+     "X=/a reboot", "/opt/app/reboot", "./reboot", ["echo", "-c", "reboot"], ["rm", "/sbin/reboot"]])
+check("nt",
+    ["shutdown /r /t 0", r'"C:\Windows\system32\cmd.exe" /c "shutdown.exe /f /r"',
+     "powershell -NoProfile -ExecutionPolicy Bypass -Command Restart-Computer -Force"],
+    ['cmd /c schtasks /create /tr "cmd /c shutdown /r /t 0"', "shutdown /r /m other", "Restart-Computer -ComputerName other"])`
+	work, python := unpack(t)
+	cmd := exec.CommandContext(t.Context(), python, "-c", check)
+	cmd.Dir = filepath.Join(work, "python")
+	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
+		t.Errorf("%v: these are misjudged:\n%s", err, out)
+	}
+}

@@ -28,6 +28,8 @@ const (
 // State is one state's result.
 type State struct {
 	ID, Name, SLS string
+	// Tag is Salt's key for the state, which is the same in each run. Name is not: a state may report another.
+	Tag string
 	// Function is module.function. It is empty in a state that ParseState returns.
 	Function string
 	Status   Status
@@ -40,6 +42,8 @@ type State struct {
 	Milliseconds float64
 	// Order is the state's place in the run.
 	Order int
+	// Replayed is whether the state ended before a reboot or in an earlier pass, and has had its line then.
+	Replayed bool
 }
 
 // Result is the outcome of one run. It has states or errors, never both and never neither.
@@ -102,7 +106,7 @@ func parseStates(entries map[string]any) (*Result, error) {
 		// The entry of an unknown state function has its ID and name only in the key.
 		state.ID = cmp.Or(state.ID, parts[1])
 		state.Name = cmp.Or(state.Name, parts[2])
-		state.Function = parts[0] + "." + parts[len(parts)-1]
+		state.Tag, state.Function = key, parts[0]+"."+parts[len(parts)-1]
 		result.States = append(result.States, state)
 	}
 	slices.SortStableFunc(result.States, func(a, b State) int { return cmp.Compare(a.Order, b.Order) })
@@ -131,6 +135,7 @@ func newState(fields map[string]any) State {
 		Warnings:     texts(fields["warnings"]),
 		Milliseconds: milliseconds(fields["duration"]),
 		Order:        int(order),
+		Replayed:     fields["__replayed__"] == true,
 	}
 	changes, _ := fields["changes"].(map[string]any)
 	switch verdict, present := fields["result"]; {
@@ -150,6 +155,11 @@ func newState(fields map[string]any) State {
 
 // Succeeded reports whether states ran and none failed.
 func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Failed)) == 0 }
+
+// Idempotent reports whether this result of a run with test=True shows nothing left to do. nil does not.
+func (r *Result) Idempotent() bool {
+	return r != nil && len(r.Errors) == 0 && len(r.With(Pending, Changed, Failed)) == 0
+}
 
 // With returns the states that have one of the statuses.
 func (r *Result) With(statuses ...Status) []State {

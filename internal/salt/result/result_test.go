@@ -3,6 +3,7 @@ package result
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -18,12 +19,12 @@ const mixed = `{
 func TestParseStates(t *testing.T) {
 	got, err := Parse([]byte(mixed))
 	want := &Result{States: []State{
-		{ID: "a", Name: "7", SLS: "s", Function: "test.nop", Status: Unchanged, Warnings: []string{"old"}, Milliseconds: 1.5},
-		{ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Output: "out\nerr", RanCommand: true, Milliseconds: 2.5, Order: 1},
-		{ID: "c", Name: "c", Function: "no.such", Status: Failed, Comment: "not found", Order: 2},
-		{ID: "d", Name: "d", Function: "file.managed", Status: Pending, Order: 3},
-		{ID: "e", Name: "e", Function: "file.managed", Status: Changed, Order: 4},
-		{ID: "f", Name: "f", Function: "file.managed", Status: Failed, Order: 5},
+		{Tag: "test_|-a_|-a_|-nop", ID: "a", Name: "7", SLS: "s", Function: "test.nop", Status: Unchanged, Warnings: []string{"old"}, Milliseconds: 1.5},
+		{Tag: "cmd_|-b_|-exit 1_|-run", ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Output: "out\nerr", RanCommand: true, Milliseconds: 2.5, Order: 1},
+		{Tag: "no_|-c_|-c_|-such", ID: "c", Name: "c", Function: "no.such", Status: Failed, Comment: "not found", Order: 2},
+		{Tag: "file_|-d_|-d_|-managed", ID: "d", Name: "d", Function: "file.managed", Status: Pending, Order: 3},
+		{Tag: "file_|-e_|-e_|-managed", ID: "e", Name: "e", Function: "file.managed", Status: Changed, Order: 4},
+		{Tag: "file_|-f_|-f_|-managed", ID: "f", Name: "f", Function: "file.managed", Status: Failed, Order: 5},
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
@@ -94,5 +95,44 @@ func TestPillarErrorsQuoteNoPillar(t *testing.T) {
 	want := []string{"Pillar failed to render:", "undefined; line 2", "bad node\n  in \"<unicode string>\", line 6, column 1\nexpected ]"}
 	if err != nil || !reflect.DeepEqual(got.Errors, want) {
 		t.Errorf("got %q, %v", got.Errors, err)
+	}
+}
+
+func TestAfter(t *testing.T) {
+	state := func(id string, status Status, comment string) State {
+		return State{ID: id, Tag: id, Status: status, Comment: comment}
+	}
+	earlier := []State{state("gone", Changed, "once"), state("done", Changed, "did it"), state("broken", Changed, ""), state("gone", Changed, "twice")}
+	last := &Result{States: []State{state("done", Unchanged, "nothing to do"), state("broken", Failed, "no"), state("quiet", Unchanged, "")}}
+	var got []string
+	for _, s := range last.After(earlier).States {
+		got = append(got, s.ID+" "+string(s.Status)+" "+s.Comment)
+	}
+	if got, want := strings.Join(got, ", "), "gone changed once, done changed did it, broken failed no, quiet unchanged "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if (&Result{Errors: []string{"render error"}}).After(earlier).Succeeded() {
+		t.Error("earlier changes hide the last run's error")
+	}
+}
+
+func TestStillFailing(t *testing.T) {
+	const untriggered = "State was not run because none of the onchanges reqs changed"
+	for _, c := range []struct {
+		function, before, now string
+		failing               bool
+	}{
+		{"cmd.run", "exit 1", untriggered, true},
+		{"cmd.wait", "exit 1", "", true},
+		{"cmd.wait", "exit 1", "unless condition is true", false},
+		{"cmd.run", "exit 1", "/done exists", false},
+		{"cmd.run", "One or more requisite failed: a", untriggered, false},
+		{"cmd.run", "exit 1", "State was not run because onfail req did not change", false},
+	} {
+		failed := []State{{Tag: "t", Function: c.function, Status: Failed, Comment: c.before}}
+		next := &Result{States: []State{{Tag: "t", Function: c.function, Status: Unchanged, Comment: c.now}}}
+		if next.StillFailing(failed).Succeeded() == c.failing {
+			t.Errorf("%+v is misjudged", c)
+		}
 	}
 }

@@ -12,6 +12,9 @@ find_python() {
 	fail "the guest has no Python, which salt-ssh needs; $remedy"
 }
 
+# The agent may have noted a link that it made outside its folder.
+undo_outside() { [ ! -f "$work/link" ] || rm -f "$(cat "$work/link")"; }
+
 do_work() {
 	find_python
 	unpack "$1"

@@ -1,7 +1,10 @@
 # shellcheck shell=sh disable=SC2154
 # The privileged script's entry. It has the work done by a child, stops that
 # child when the plugin goes away or asks for it, and cleans up in every case.
-# Given: id, inbox, vault. The archive follows the last line.
+#
+# The work is three functions: do_work, end_work to undo what it has left outside
+# its folder, and pause_work to keep only what it needs after a reboot.
+# Given: id, inbox, vault, returning, may_reboot, needs_programs. The archive follows the last line.
 
 can_run_programs() {
 	echo '#!/bin/sh' >"$work/try" && chmod 700 "$work/try" && "$work/try" 2>/dev/null
@@ -16,8 +19,14 @@ make_work() {
 	esac
 	for place; do
 		work=${place%/}/$id.work
-		mkdir -m 700 "$work" 2>/dev/null || continue
-		if [ "$install_method" != portable ] || can_run_programs; then
+		# shellcheck disable=SC3067 # every sh that we meet has test -O
+		if [ "$returning" ] && [ -O "$work" ]; then
+			# A sudden reboot has left no time for this.
+			pause_work
+		else
+			mkdir -m 700 "$work" 2>/dev/null || continue
+		fi
+		if [ -z "$needs_programs" ] || can_run_programs; then
 			echo "$$ $boot" >"$work/pid"
 			return 0
 		fi
@@ -41,22 +50,28 @@ remove_dead_runs() {
 	done
 }
 
-remove_staging() { rm -rf "$inbox" ${vault:+"$vault"} "/tmp/$id.stop" "$@"; }
+remove_staging() { rm -rf "$inbox" ${vault:+"$vault"} "/tmp/$id".* "$@"; }
 
+remove_work() {
+	end_work
+	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
+}
+
+# finish STATUS cleans up, or pauses for the next boot, and then reboots if that is called for.
 finish() {
 	send phase cleanup 2>/dev/null
 	# Secrets go first, in case we are not given long.
 	[ "$vault" ] && rm -rf "$vault"
-	[ -f "$work/installing" ] && tidy_minion
-	# This file names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
-	if [ -f "$work/untidy" ]; then
-		python=$(cat "$work/untidy")
-		"$python" -E -s "$work/python/packer_tidy.py" || send fail "cannot clean up the guest with $python"
-	fi
-	# salt-ssh's work may have noted a link that it made outside its folder.
-	[ -f "$work/link" ] && rm -f "$(cat "$work/link")"
-	remove_made_folders
-	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
+	choose_reboot "$1"
+	case $reboot${may_reboot:+ allowed} in
+	'asked allowed' | 'begun allowed') pause_work && remove_staging ;;
+	*) remove_work ;;
+	esac
+	[ "$reboot" ] && send left 2>/dev/null
+	case $reboot in
+	asked) start_reboot || remove_work ;;
+	required) start_reboot ;;
+	esac
 }
 
 # watch runs beside the work. A beat that cannot be written means that Packer is gone.
@@ -73,19 +88,19 @@ watch() {
 	done
 	# The supervisor itself was killed.
 	kill_family "$worker"
-	finish
+	finish 137
 	send end 137
 }
 
 supervise() {
-	stopped='' boot=''
-	read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
+	stopped=
+	boot_id
 	trap 'stopped=1' HUP TERM
 	trap : PIPE
 	[ "$vault" ] && rm -f "$vault/password"
 	if ! make_work; then
 		remove_staging
-		fail "cannot make a working folder in the guest${install_method:+ that may hold programs}; free some space, or set temp_config_dir"
+		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
 	fi
 	remove_dead_runs
 	hold_folders
@@ -98,7 +113,7 @@ supervise() {
 	status=$?
 	# After a normal end, the daemons that states started live on.
 	[ "$stopped" ] || [ "$status" -gt 128 ] && kill_family "$worker"
-	finish
+	finish "$status"
 	kill "$watcher"
 	send end "$status" 2>/dev/null
 }

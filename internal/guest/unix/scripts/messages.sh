@@ -6,6 +6,8 @@ exec 9>&1
 
 send() { printf '@@%s %s %s\n' "$wire_token" "$1" "${2-}" >&9; }
 
+fact() { send fact "$1 $2"; }
+
 note() { send note "$1"; }
 
 fail() {

@@ -1,8 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # The first command of a run: it checks the guest, and makes the staging folders.
-# Given: id, abandoned, secret_kib, disable_sudo, has_sudo_password, over_ssh, over_docker.
-
-fact() { send fact "$1 $2"; }
+# Given: id, returning, abandoned, secret_kib, disable_sudo, has_sudo_password, over_ssh, over_docker.
 
 check_sudo() {
 	command -v sudo >/dev/null ||
@@ -85,6 +83,7 @@ fact system "$system"
 fact home "$HOME"
 fact cwd "$PWD"
 [ -t 1 ] && fact terminal 1
+tell_boot
 for tool in tar gzip; do
 	command -v $tool >/dev/null || fail "the guest has no $tool; install it in an earlier provisioner"
 done
@@ -93,6 +92,10 @@ if [ "$uid" != 0 ] && [ -z "$disable_sudo" ]; then
 	fact sudo 1
 fi
 [ "$abandoned" ] && sweep "$abandoned"
+if [ "$returning" ]; then
+	for place in ${temp_dir:+"$temp_dir"} $disk_places $memory_places; do rm -rf "${place:?}/$id" "$place/$id.secrets"; done
+	rm -f "/tmp/$id".* 2>/dev/null
+fi
 
 vault=
 make_inbox

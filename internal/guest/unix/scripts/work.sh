@@ -43,6 +43,35 @@ make_root() {
 	[ ! -d "$work/$1" ] || make_folder "$2" "$3" || fail "cannot place the $1 in \"$2\""
 }
 
+# tidy [scratch] has Salt's Python remove Salt's scratch files and, unless told otherwise, what `clean` removes.
+# The file untidy names that Python for as long as there is something to do.
+tidy() {
+	[ -f "$work/untidy" ] || return 0
+	python=$(cat "$work/untidy")
+	"$python" -E -s "$work/python/packer_tidy.py" "$@"
+}
+
+# undo_outside undoes what this kind of work has left outside its folder, but for the trees.
+undo_outside() { [ ! -f "$work/installing" ] || tidy_minion; }
+
+end_work() {
+	undo_outside
+	tidy || send fail "cannot clean up the guest with $python"
+	remove_made_folders
+}
+
+# What stays holds no secret. It says that the trees are placed, and how to remove them again.
+pause_work() {
+	undo_outside
+	tidy scratch 2>/dev/null
+	for entry in "$work"/*; do
+		case ${entry##*/} in
+		conf | config | made | pid | placed | python | scratch | untidy) ;;
+		*) rm -rf "$entry" ;;
+		esac
+	done
+}
+
 do_work() {
 	unpack "$1"
 	get_salt

@@ -1,6 +1,6 @@
 # The uploaded script's entry. It does the work and cleans up, or with
 # $recovering cleans up after a PowerShell that was killed.
-# Given: id, inbox, lock, work, janitorArguments.
+# Given: id, inbox, lock, work, mayReboot, janitorArguments.
 
 $powershell = [IO.Path]::GetFullPath("$env:SystemRoot/System32/WindowsPowerShell/v1.0/powershell.exe")
 
@@ -21,35 +21,64 @@ function Remove-DeadRuns {
 	}
 }
 
-function Complete-Run {
+# One step's failure must not keep the others from running.
+function Invoke-Steps($steps) {
+	foreach ($step in $steps) {
+		try { & $step } catch { Send-Message fail "cannot clean up the guest: $_" }
+	}
+}
+
+function Stop-Work {
 	$watch.Finishing = $true
 	Send-Message phase cleanup
-	# One step's failure must not keep the others from running.
-	$steps = @(
+	Invoke-Steps @(
 		{ if ($upload) { $upload.Dispose() } }
 		{ Stop-Program }
 		# Secrets go first, in case we are not given long.
-		{ foreach ($path in "$inbox/key", "$work/inline-pillar", "$work/cache") { Remove-Path $path } }
-		{ Invoke-Tidy }
+		{ foreach ($path in "$inbox/key", "$inbox/upload", "$work/secrets", "$work/cache") { Remove-Path $path } }
 		{ Remove-Incoming }
 		{ Restore-MinionState }
+	)
+}
+
+function Remove-Run {
+	Invoke-Steps @(
+		{ Invoke-Tidy }
 		{ Remove-Path $work }
 		{ Remove-MadeFolders }
 		{ Remove-Path "$inbox/started" }
 		{ $lock.Dispose() }
 		{ try { Remove-Path $inbox } catch { if (Test-Folder $inbox) { throw } } }
 	)
-	foreach ($step in $steps) {
-		try { & $step } catch { Send-Message fail "cannot clean up the guest: $_" }
+}
+
+# Complete-Run cleans up, or pauses for the next boot, and then reboots if that is called for.
+function Complete-Run($ended) {
+	Stop-Work
+	$asked = $ended -and $mayReboot -and (Test-File "$work/reboot")
+	$pausing = $mayReboot -and (Test-File "$work/stopped")
+	$reason = $null
+	if ($ended -and (Test-File "$work/finish-and-reboot")) { $reason = Get-RebootReason }
+	if ($pausing) {
+		Invoke-Steps @({ Invoke-Tidy scratch }, { Suspend-Work }, { Write-Text "$inbox/paused" '' })
+	} else {
+		Remove-Run
+	}
+	if (-not $asked -and -not $reason) { return }
+	if ($reason) { Send-Message required $reason }
+	Send-Message left
+	try { Start-Reboot } catch {
+		Send-Message fail "cannot reboot the guest: $_"
+		if ($asked) { Remove-Run }
 	}
 }
 
 if ($recovering) {
-	Complete-Run
+	Complete-Run $false
 	return
 }
 
-$status = 1
+$status, $ended = 1, $false
 try {
 	Write-Text "$inbox/started" $PID
 	try { Start-Detached "`"$powershell`" $janitorArguments" } catch {
@@ -57,9 +86,10 @@ try {
 	}
 	Remove-DeadRuns
 	$status = Invoke-Work
+	$ended = $true
 } catch {
 	Send-Message fail "$_"
 } finally {
-	Complete-Run
+	Complete-Run $ended
 }
 Send-Message end $status

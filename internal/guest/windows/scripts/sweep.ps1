@@ -5,6 +5,7 @@ $inbox = "$env:ProgramData/$id"
 try {
 	if ($janitor) {
 		[Diagnostics.Process]::GetProcessById([IO.File]::ReadAllText("$inbox/started")).WaitForExit()
+		if ([IO.File]::Exists("$inbox/paused")) { exit }
 	} else {
 		[IO.File]::WriteAllText("$inbox/stop", '')
 	}

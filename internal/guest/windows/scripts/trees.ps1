@@ -29,9 +29,9 @@ function Remove-Incoming {
 }
 
 # The file untidy names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
-function Invoke-Tidy {
+function Invoke-Tidy($what) {
 	if (-not (Test-File "$work/untidy")) { return }
 	$python = Read-Text "$work/untidy"
-	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/python/packer_tidy.py"))`""
+	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/python/packer_tidy.py"))`" $what"
 	if ($status -ne 0) { throw "$python ended with status $status" }
 }

@@ -5,7 +5,7 @@
 # Read-Secret decrypts an entry of the upload, whose first block is the IV.
 function Read-Secret($name) {
 	$sealed = [IO.MemoryStream]::new()
-	$upload.GetEntry("secrets/$name").Open().CopyTo($sealed)
+	$upload.GetEntry($name).Open().CopyTo($sealed)
 	$bytes = $sealed.ToArray()
 	$decryptor = [Security.Cryptography.Aes]::Create().CreateDecryptor([IO.File]::ReadAllBytes("$inbox/key"), [byte[]]$bytes[0..15])
 	# The comma keeps PowerShell from taking the array apart.
@@ -20,12 +20,15 @@ function Invoke-Work {
 	} catch {
 		throw "cannot make the folder `"$work`"; check temp_config_dir: $_"
 	}
+	# A sudden reboot has left no time for this.
+	Suspend-Work
 	Expand-Folder $upload 'files/' $work
 	$variables = $utf8.GetString((Read-Secret environment)).Split([char]0) -ne ''
-	$pillar = Read-Secret pillar
+	$secrets = @{}
+	foreach ($name in $upload.Entries.FullName -like 'secrets/*') { $secrets[$name] = Read-Secret $name }
 	$upload.Dispose()
 	Remove-Path "$inbox/key"
-	if (Test-File "$inbox/scratch") { Copy-Content "$inbox/scratch" "$work/scratch" }
+	if (Test-File "$inbox/scratch") { Add-Line "$work/scratch" (Read-Text "$inbox/scratch") }
 
 	$program = Get-Salt $variables
 
@@ -42,7 +45,8 @@ function Invoke-Work {
 		$file.Dispose()
 	}
 	Remove-Path "$inbox/upload"
-	if ($pillar.Length -gt 0) { [IO.File]::WriteAllBytes("$work/inline-pillar", $pillar) }
+	New-Folder "$work/secrets"
+	foreach ($name in $secrets.Keys) { [IO.File]::WriteAllBytes("$work/$name", $secrets[$name]) }
 
 	$status = 0
 	if ($placeFirst) { $status = Invoke-SaltCall $program place '' $variables }

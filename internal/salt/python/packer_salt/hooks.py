@@ -24,6 +24,7 @@ class Hook(NamedTuple):
     reason: str
     # The first series that needs it.
     since: int = 3006
+    only_windows: bool = False
 
 
 HOOKS: Dict[str, Hook] = {
@@ -35,6 +36,13 @@ HOOKS: Dict[str, Hook] = {
     # This one is also set on the host.
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
+    ),
+    # In the guest, with max_reboots.
+    "state-call": Hook("salt.state:State.call", "stop before the next state, and not run finished ones again"),
+    "state-tag": Hook("salt.state:_gen_tag", "know a finished state again after a reboot"),
+    "commands": Hook("salt.utils.timed_subprocess:TimedProc.__init__", "hold back a reboot until Salt has stopped"),
+    "windows-reboot": Hook(
+        "win32api:InitiateSystemShutdown", "hold back system.reboot until Salt has stopped", only_windows=True
     ),
     # In the guest, under salt-masterless.
     "output": Hook("salt.output:display_output", "keep the states' whole output from being formatted and sent"),
@@ -93,7 +101,7 @@ def series() -> int:
 
 
 def needed(name: str) -> bool:
-    return series() >= HOOKS[name].since
+    return series() >= HOOKS[name].since and (os.name == "nt" or not HOOKS[name].only_windows)
 
 
 def _find(name: str) -> Tuple[Any, str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Tuple
 import salt.config
 import salt.version
 
-from packer_salt import config, hooks, results, run
+from packer_salt import config, hooks, results, resume, run, steps
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
@@ -26,10 +26,15 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
             channel.send("reload", "modules")
             functions, own_context = _reload(opts)
     # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
-    if settings["pillar_file"] and multiprocessing.get_start_method() != "spawn":
+    if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings["pillar_file"])
-    with results.announcing():
-        returned = functions[name](*args, **kwargs)
+    if steps.current() == "verify":
+        returned = functions[name](*args, **dict(kwargs, test=True))
+    else:
+        with results.announcing():
+            returned = resume.apply(lambda: functions[name](*args, **kwargs))
+    if returned is resume.STOPPED:
+        raise SystemExit(1)
     context["retcode"] = own_context.get("retcode", 0)
     channel.send_json("result", results.slim_result(returned))
 

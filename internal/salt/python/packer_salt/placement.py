@@ -49,11 +49,13 @@ def _note_aside(folder: str) -> None:
 
 
 def place() -> None:
-    """A second call does nothing."""
-    if os.path.exists(PLACED):
-        return
+    """A second call places nothing, even after a reboot: the states may have changed what the first has placed."""
     with open(UNTIDY, "wb") as file:
         file.write(os.fsencode(sys.executable))
+    if os.path.exists(PLACED):
+        for _, _, tree in _trees():
+            tree.discard_incoming()
+        return
 
     for kind, root, tree in reversed(_trees()):
         with _explaining(f'place the {kind} in "{root}"'):
@@ -71,7 +73,7 @@ def place() -> None:
             config_file.place(run.settings()["clean"], _note_aside)
 
     open(PLACED, "wb").close()
-    if not run.settings()["salt_ssh"]:
+    if not run.settings()["salt_ssh"] and not run.settings()["first_step"]:
         run.channel().send("phase", "states")
 
 

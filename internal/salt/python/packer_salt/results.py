@@ -11,15 +11,19 @@ TEXT_LIMIT = 256 << 10
 OUTPUT_LIMIT = 32 << 10
 
 
+def is_under_way(result: Dict[str, Any]) -> bool:
+    """This is what Salt has of a parallel state until that has ended."""
+    return result.get("result") is None and "in a separate process" in str(result.get("comment"))
+
+
 @contextlib.contextmanager
 def announcing() -> Iterator[None]:
     """Send each state's result as it ends."""
     active = True
 
     def announce(event: Callable[..., Any], state: Any, result: Any, *args: Any, **kwargs: Any) -> Any:
-        # A parallel state is announced when it starts, without a result.
-        if active and not (result.get("result") is None and "in a separate process" in str(result.get("comment"))):
-            slim = _slim_state(result)
+        if active and not is_under_way(result):
+            slim = slim_state(result)
             run.channel().send_json("state", slim if slim.get("result") is False else dict(slim, comment=None))
         return event(state, result, *args, **kwargs)
 
@@ -33,15 +37,15 @@ def announcing() -> Iterator[None]:
 def slim_result(returned: Any) -> Any:
     if not isinstance(returned, dict):
         return _text(returned, TEXT_LIMIT)
-    return {key: _slim_state(state) if isinstance(state, dict) else state for key, state in returned.items()}
+    return {key: slim_state(state) if isinstance(state, dict) else state for key, state in returned.items()}
 
 
-def _slim_state(state: Dict[str, Any]) -> Dict[str, Any]:
+def slim_state(state: Dict[str, Any]) -> Dict[str, Any]:
     """Return a state's result without its changes, but for both ends of a failed command's output."""
     slim = {key: _text(state.get(key), TEXT_LIMIT) for key in ("__id__", "__sls__", "name", "warnings", "duration")}
     comment = state.get("comment")
     slim["comment"] = _text("\n".join(map(str, comment)) if isinstance(comment, list) else comment, TEXT_LIMIT)
-    slim.update({key: state[key] for key in ("result", "__run_num__") if key in state})
+    slim.update({key: state[key] for key in ("result", "__run_num__", "__replayed__") if key in state})
     changes = state.get("changes")
     if state.get("result") is False and isinstance(changes, dict):
         slim["changes"] = {key: _text(changes.get(key), OUTPUT_LIMIT) for key in ("stdout", "stderr")}

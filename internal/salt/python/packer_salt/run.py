@@ -33,10 +33,10 @@ def connect(pipe: Optional[str] = None) -> None:
     if pipe:
         descriptor = os.open(pipe, os.O_WRONLY)
     else:
-        # Programs that states start do not inherit the copy.
+        # Programs that states start inherit neither.
         descriptor = os.dup(settings()["channel"])
         if settings()["channel"] > 2:
-            os.close(settings()["channel"])
+            os.set_inheritable(settings()["channel"], False)
     _channel = Channel(settings()["token"], descriptor)
 
 

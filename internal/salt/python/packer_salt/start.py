@@ -13,7 +13,7 @@ import signal
 import sys
 from typing import Any, Iterator, List
 
-from packer_salt import config, hooks, log, placement, run, scratch, ssh_guest
+from packer_salt import config, hooks, log, placement, run, scratch, ssh_guest, steps
 
 
 def place() -> None:
@@ -26,6 +26,8 @@ def place() -> None:
 def salt_call() -> None:
     settings = run.settings()
     run.connect(run.path("events") if settings["salt_ssh"] else None)
+    if settings["first_step"] and not steps.current():
+        _serve_steps()
     process = os.getpid()
     try:
         with reporting_errors():
@@ -34,9 +36,24 @@ def salt_call() -> None:
             placement.watch_saved_grains()
             _run_salt_call()
     finally:
-        # Our states may have removed the Python with which the guest's script would do this.
-        if not settings["salt_ssh"] and os.getpid() == process:
-            placement.tidy(final=not settings["commands_follow"])
+        if not settings["first_step"] and os.getpid() == process:
+            _tidy_at_exit()
+
+
+def _serve_steps() -> None:
+    with reporting_errors():
+        placement.place()
+        status = steps.serve()
+        if status is not None:
+            _tidy_at_exit()
+    # A command that follows salt-call with && has to wait until the states have succeeded.
+    sys.exit(1 if status is None else status)
+
+
+def _tidy_at_exit() -> None:
+    """The states may have removed the Python with which the guest's script would do this."""
+    if not run.settings()["salt_ssh"]:
+        placement.tidy(final=not run.settings()["commands_follow"])
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-package saltssh
+package ssh
 
 import (
 	"context"
@@ -11,18 +11,18 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 )
 
-func (a *attempt) stateTree() string {
+func (a *Applier) stateTree() string {
 	return filepath.Join(a.workspace.TreeDir(), options.StatesFolder)
 }
 
-func (a *attempt) pillarTree() string {
+func (a *Applier) pillarTree() string {
 	return filepath.Join(a.workspace.TreeDir(), options.PillarFolder)
 }
 
 // pack copies the trees for salt-ssh, and writes the guest's archive. That has no
 // pillar tree: the guest gets only what it renders to.
-func (a *attempt) pack(ctx context.Context, out io.Writer) (string, error) {
-	trees, err := a.Trees(ctx, a.cache, a.run.Say)
+func (a *Applier) pack(ctx context.Context, out io.Writer) (string, error) {
+	trees, err := a.Trees(ctx, a.Cache, a.Output.Say)
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package saltssh
+package ssh
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )
@@ -18,50 +19,68 @@ var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{76,}`)
 
 // progress shows what salt-ssh, which is silent until it ends, is doing.
 type progress struct {
-	run  *run.Run
-	plan *plan
+	output  *run.Run
+	states  []string
+	showLog bool
 	// token marks the messages of our Python in salt-ssh.
 	token string
 	abort context.CancelCauseFunc
-	// verifying hides the second run's phases and states.
+	// verifying hides that step's phases and states.
 	verifying atomic.Bool
 
-	mu   sync.Mutex
-	tail wire.Tail
+	mu    sync.Mutex
+	tail  wire.Tail
+	reply engine.Reply
+}
+
+func (p *progress) begin(step engine.Step) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.reply = engine.Reply{}
+	p.verifying.Store(false)
+	if step == engine.Verify {
+		p.phase("verify", "Checking that a second run would change nothing")
+		p.verifying.Store(true)
+	}
+}
+
+// heard returns what the guest has said during this step.
+func (p *progress) heard() engine.Reply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.reply
 }
 
 func (p *progress) phase(name, text string) {
 	if !p.verifying.Load() {
-		p.run.Phase(name)
-		p.run.Say(text)
+		p.output.Phase(name)
+		p.output.Say(text)
 	}
-}
-
-func (p *progress) verify() {
-	p.phase("verify", "Checking that a second run would change nothing")
-	p.verifying.Store(true)
 }
 
 func (p *progress) onDisk() {
 	if !p.verifying.Load() {
-		p.run.Say("The guest has no memory-backed folder with enough room, so the pillar is staged on its disk and then deleted.")
+		p.output.Say("The guest has no memory-backed folder with enough room, so the pillar is staged on its disk and then deleted.")
 	}
 }
 
 // message takes what our Python reports, from the host or the guest.
 func (p *progress) message(kind, text string) {
+	p.mu.Lock()
+	p.reply.Hear(kind, text)
+	p.mu.Unlock()
 	switch {
 	case kind == wire.Fail:
 		// salt-ssh would make a render error of it, which no_exit_on_failure forgives.
 		p.abort(errors.New(text))
 	case kind == wire.Log:
-		p.run.Log(text)
+		p.output.Log(text)
 	case p.verifying.Load():
 	case kind == wire.Version:
-		p.run.Phase("states")
-		p.run.Applying(strings.Join(p.plan.States, ", "), text)
+		p.output.Phase("states")
+		p.output.Applying(strings.Join(p.states, ", "), text)
 	case kind == wire.State:
-		p.run.Live(text)
+		p.output.Live(text)
 	}
 }
 
@@ -72,9 +91,9 @@ func (p *progress) hostLog() io.Writer {
 
 // line takes other output, from the host or the guest.
 func (p *progress) line(text string) {
-	text = encoded.ReplaceAllString(p.run.Clean(text), "[base64]")
-	if p.plan.data.LogLevel != "" {
-		p.run.Say(text)
+	text = encoded.ReplaceAllString(p.output.Clean(text), "[base64]")
+	if p.showLog {
+		p.output.Say(text)
 		return
 	}
 	p.mu.Lock()

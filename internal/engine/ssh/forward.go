@@ -1,4 +1,4 @@
-package saltssh
+package ssh
 
 import (
 	"context"
@@ -21,8 +21,7 @@ const (
 
 // forwarder passes what one salt-ssh sends to the proxy on to the agent.
 type forwarder struct {
-	*attempt
-	remote *agent.Agent
+	*visit
 
 	mu          sync.Mutex
 	commands    int
@@ -35,7 +34,7 @@ func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.
 	defer f.mu.Unlock()
 	if f.commands++; f.commands == 1 {
 		// A wrapper script may start another Salt than it did when its archive was cached.
-		if err := f.program.Supports(f.thin.Version()); err != nil {
+		if err := f.Program.Supports(f.thin.Version()); err != nil {
 			f.abort(err)
 			return sshFailed
 		}

@@ -1,0 +1,184 @@
+// Package engine is the sequence of a run, for both provisioners: reach the guest, apply the
+// states, reboot or repeat as often as the block allows, verify, clean up and report.
+//
+// Its subpackages masterless and ssh are the two ways of applying.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// Plan is what a block says about the sequence.
+type Plan struct {
+	// MaxPasses is at least 1.
+	MaxPasses, MaxReboots int
+	RebootIfRequired      bool
+	VerifyIdempotent      bool
+	// Patience is start_retry_timeout.
+	Patience time.Duration
+	// CanReboot is whether the builder's guest is a machine that Packer can connect to again.
+	CanReboot bool
+}
+
+// Engine runs one block. It remembers each attempt for the next, which max_retries asks for.
+type Engine struct {
+	attempts int
+	// abandoned is the ID of an attempt that may have left something in the guest.
+	abandoned string
+	// changed has the states that have changed something, in all passes and attempts so far.
+	changed []result.State
+	// failed has those that stood as failed after the last pass in which states ran.
+	failed []result.State
+}
+
+// Run makes one attempt, and returns its verdict.
+func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *run.Run) error {
+	e.attempts++
+	a := &attempt{Engine: e, plan: plan, applier: applier, output: output, needs: job.NewNeeds()}
+	a.needs.Abandoned, a.needs.WantsBoot = e.abandoned, plan.MaxReboots > 0 || plan.RebootIfRequired
+	a.outcome.Attempts = e.attempts
+	if plan.RebootIfRequired && !plan.CanReboot {
+		output.Say("reboot_if_required has no effect, as this builder has no machine to restart.")
+		a.plan.RebootIfRequired = false
+	}
+
+	fault := a.sequence(ctx)
+	if a.visit != nil {
+		if err := a.visit.Sweep(ctx); err != nil {
+			a.mayBeLeft(err)
+		}
+		a.leave()
+	}
+	fault = cmp.Or(fault, applier.Close())
+	return output.Finish(a.outcome, fault)
+}
+
+// attempt is one call of Run.
+type attempt struct {
+	*Engine
+	plan    Plan
+	applier Applier
+	output  *run.Run
+	needs   job.Needs
+	outcome run.Outcome
+
+	// visit is nil while the guest holds no staging folder of ours that we could sweep.
+	visit Visit
+	// started is whether Salt has begun on the states.
+	started bool
+	// stateReboots are those that count for max_reboots.
+	stateReboots int
+	// earlyReboots are those that came before the first state.
+	earlyReboots int
+}
+
+// sequence returns what kept the run from ending properly. What Salt reported is in a.outcome.
+func (a *attempt) sequence(ctx context.Context) error {
+	if err := a.applyUntilSettled(ctx); err != nil {
+		return err
+	}
+	good := a.outcome.Result.Succeeded()
+	if good && a.plan.VerifyIdempotent {
+		reply, err := a.do(ctx, Verify)
+		if a.outcome.Second = reply.Result; err != nil {
+			return err
+		}
+		good = reply.Result.Idempotent()
+	}
+
+	last := Finish
+	if good && a.plan.RebootIfRequired {
+		last = FinishAndReboot
+	}
+	reply, err := a.do(ctx, last)
+	if err != nil || reply.RequiredBy == "" {
+		return err
+	}
+	// The guest has cleaned up first, since the states may have taken the login's sudo away.
+	a.output.Phase("reboot")
+	a.output.Say("Rebooting, as " + reply.RequiredBy)
+	if _, err := a.awaitBoot(ctx, certain); err != nil {
+		return fmt.Errorf("reboot_if_required: %w", err)
+	}
+	a.outcome.Reboots++
+	return nil
+}
+
+func (a *attempt) applyUntilSettled(ctx context.Context) error {
+	for {
+		a.outcome.Passes++
+		reply, err := a.do(ctx, Apply)
+		a.outcome.Result = nil
+		if reply.Result != nil {
+			a.outcome.Result = a.remember(reply.Result)
+		}
+		switch {
+		case err != nil:
+			return err
+		case reply.Result == nil:
+			return errors.New("no result came back from Salt")
+		case a.plan.MaxPasses == 1:
+			return nil
+		}
+		if again := a.output.EndPass(reply.Result, a.outcome.Passes, a.plan.MaxPasses); !again {
+			return nil
+		}
+	}
+}
+
+// remember returns what this pass and the earlier ones have done together.
+func (e *Engine) remember(pass *result.Result) *result.Result {
+	all := pass.StillFailing(e.failed).After(e.changed)
+	if len(pass.States) > 0 {
+		e.changed, e.failed = append(e.changed, pass.With(result.Changed)...), all.With(result.Failed)
+	}
+	return all
+}
+
+// do carries out a step, and goes on with it after each reboot.
+func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
+	var finished []string
+	for {
+		if a.visit == nil {
+			if err := a.reach(ctx, finished); err != nil {
+				if a.stateReboots+a.earlyReboots > 0 {
+					a.mayBeLeft(errors.New("the run could not go on after the reboot"))
+				}
+				return Reply{}, err
+			}
+		}
+		reply, err := a.visit.Do(ctx, step)
+		a.outcome.SaltVersion = cmp.Or(reply.SaltVersion, a.outcome.SaltVersion)
+		a.outcome.TreeDigest = cmp.Or(reply.TreeDigest, a.outcome.TreeDigest)
+		a.started = a.started || reply.Started
+		finished = append(finished, reply.Finished...)
+		if ctx.Err() != nil {
+			return reply, context.Cause(ctx)
+		}
+		if err == nil && (reply.Result != nil || !reply.Rebooting) {
+			return reply, nil
+		}
+		if err := a.rideOutReboot(ctx, reply, err); err != nil {
+			return reply, err
+		}
+	}
+}
+
+// leave ends the visit without touching the guest.
+func (a *attempt) leave() {
+	a.visit.Close()
+	a.visit = nil
+}
+
+func (a *attempt) mayBeLeft(cause error) {
+	a.abandoned = a.needs.ID
+	a.output.Warn(fmt.Sprintf("Cannot confirm that %s is gone from the guest: %v", a.needs.ID, cause))
+}

@@ -1,0 +1,133 @@
+// Package masterless applies states with salt-call in the guest: it uploads the trees, gets Salt, and follows the run.
+package masterless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// Settings are the options that only salt-masterless has, checked and read.
+type Settings struct {
+	// System is guest_os_type, or empty.
+	System                             string
+	RemoteStateTree, RemotePillarRoots string
+	TempDir, SaltBinDir                string
+	Clean                              bool
+	// ConfigFiles are minion_config and grains_file, by their names in the guest.
+	ConfigFiles   map[string]ConfigFile
+	MinionOptions *saltyaml.Map
+	Environment   []string
+
+	SkipInstall bool
+	Install     installer.Request
+
+	// CustomState is the shell text after state.sls, or empty, and Arguments all that follows `salt-call --local`.
+	CustomState, Arguments string
+	Call                   minion.Call
+	// ShowSaltsOutput is whether the user has asked for Salt's own log or output.
+	ShowSaltsOutput bool
+}
+
+// ConfigFile is a file for Salt's configuration folder.
+type ConfigFile struct {
+	Content []byte
+	Mode    os.FileMode
+}
+
+// Applier serves one attempt.
+type Applier struct {
+	options.Block
+	Settings
+
+	// system is the kind of guest for which packing packs. Every visit uploads that same archive.
+	system  job.System
+	packing *tree.Packing
+	// reached is whether the guest has answered as that system.
+	reached bool
+}
+
+// systems returns what the guest may be, the likeliest first.
+func (a *Applier) systems() []job.System {
+	switch {
+	case a.reached:
+		return []job.System{a.system}
+	case a.System == unix.System.Name:
+	case a.System == windows.System.Name, a.Conn.OnlyWindows():
+		return []job.System{windows.System}
+	case a.Conn.Type == "ssh":
+		return []job.System{unix.System, windows.System}
+	}
+	return []job.System{unix.System}
+}
+
+// Reach implements engine.Applier.
+func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
+	secrets := job.Secrets{Files: arrival.SecretFiles(), Environment: a.Environment, SudoPassword: a.SudoPassword}
+	if a.Data.Pillar.Len() > 0 {
+		secrets.Files[minion.PillarFile] = python.Encode(a.Data.Pillar)
+	}
+	needs := arrival.Needs
+	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
+	needs.DisableSudo, needs.HasSudoPassword, needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
+
+	var silence error
+	for _, system := range a.systems() {
+		a.startPacking(ctx, system)
+		target, err := system.Open(ctx, a.Conn, needs)
+		if err == nil {
+			a.reached = true
+			return &visit{Applier: a, Guest: target, arrival: arrival, secrets: secrets}, nil
+		}
+		if !errors.Is(err, job.ErrOtherSystem) {
+			return nil, err
+		}
+		silence = errors.Join(silence, fmt.Errorf("as %s, %w", system.Name, err))
+	}
+	return nil, fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", silence)
+}
+
+// startPacking packs in the background, while the guest is probed and Salt is downloaded.
+func (a *Applier) startPacking(ctx context.Context, system job.System) {
+	if a.packing != nil && a.system.Name == system.Name {
+		return
+	}
+	_ = a.Close() // It never fails.
+	a.system = system
+	a.packing = tree.StartPacking(ctx, func(ctx context.Context, out io.Writer) (string, error) {
+		trees, err := a.Trees(ctx, a.Cache, a.Output.Say)
+		if err != nil {
+			return "", err
+		}
+		for name, file := range a.ConfigFiles {
+			trees.AddBytes("config/"+name, file.Content, file.Mode)
+		}
+		digest, err := system.Pack(trees, ctx, out)
+		if err != nil {
+			return "", fmt.Errorf("cannot pack the trees: %w", err)
+		}
+		return digest, nil
+	})
+}
+
+// Close implements engine.Applier.
+func (a *Applier) Close() error {
+	if a.packing != nil {
+		a.packing.Discard()
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package masterless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+)
+
+// quietUpload is the size up to which an upload is too quick to mention.
+const quietUpload = 10 << 20
+
+// upload sends the work, with an installer if the guest needs one. It returns the trees' digest.
+func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, err error) {
+	work, facts := v.job(first), v.Facts()
+	if facts.SaltCall == "" && !v.SkipInstall {
+		// Installing again would undo what a state has done.
+		if v.arrival.Resumed && v.Install.Method != installer.Portable {
+			return "", errors.New(`after the reboot, the guest has no Salt, or none that is salt_version; let the states change Salt only after their last reboot, or set install_method = "portable"`)
+		}
+		v.Output.Phase("download")
+		found, err := installer.Fetch(v.packing.Context(), v.Cache, v.Install, facts.Platform)
+		if err != nil {
+			// Trees that cannot be packed end the download.
+			return "", cmp.Or(context.Cause(v.packing.Context()), err)
+		}
+		file, err := os.Open(found.Path)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = file.Close() }()
+		info, err := file.Stat()
+		if err != nil {
+			return "", err
+		}
+		work.Installer = &job.Installer{Package: found, Content: io.NewSectionReader(file, 0, info.Size())}
+		v.Output.Say("Salt comes from " + found.Source)
+	}
+	if work.Archive, digest, err = v.packing.Wait(); err != nil {
+		return "", err
+	}
+	if v.secrets.Size() > 0 && !facts.InMemory {
+		v.Output.Say("The guest has no memory-backed folder that we can use, so secrets are staged on its disk and then deleted.")
+	}
+
+	v.Output.Phase("upload")
+	if size := work.Archive.Size(); size > quietUpload {
+		v.Output.Say(fmt.Sprintf("Uploading %d MiB of trees", size>>20))
+	}
+	if err = v.Send(ctx, work); err != nil && !errors.As(err, new(job.Refusal)) {
+		err = fmt.Errorf("the upload failed: %w", err)
+	}
+	return digest, err
+}
+
+// job returns the guest's work, but for the archive and the installer.
+func (v *visit) job(first engine.Step) job.Job {
+	facts := v.Facts()
+	work := job.Job{
+		Secrets:    v.secrets,
+		StateTree:  v.Path(cmp.Or(v.RemoteStateTree, v.system.StateTree)),
+		PillarTree: v.Path(cmp.Or(v.RemotePillarRoots, v.system.PillarTree)),
+		PlaceFirst: v.Call.NeedsTrees,
+		Clean:      v.Clean,
+		MayReboot:  v.arrival.MayReboot,
+		Arguments:  v.Arguments,
+	}
+	settings := minion.Settings{
+		ConfigDir:    facts.ConfigDir,
+		Saltenv:      v.Saltenv,
+		Pillarenv:    v.Pillarenv,
+		ID:           v.MinionID,
+		Grains:       v.Grains,
+		Options:      v.MinionOptions,
+		SecretsDir:   facts.SecretsDir,
+		HasPillar:    v.secrets.Files[minion.PillarFile] != nil,
+		Clean:        v.Clean,
+		States:       v.States,
+		Highstate:    len(v.States) == 0 && v.CustomState == "",
+		Call:         v.Call,
+		ConsoleLog:   v.ShowSaltsOutput,
+		WatchReboots: v.arrival.WatchReboots,
+		MayReboot:    v.arrival.MayReboot,
+		Token:        v.arrival.Needs.Token,
+		Channel:      facts.Channel,
+	}
+	if v.arrival.OneStep {
+		settings.VerifyIdempotent = v.VerifyIdempotent
+	} else {
+		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix
+	}
+	if v.HasStates() {
+		settings.StateTree = work.StateTree
+	}
+	if v.LocalPillarRoots != "" {
+		settings.PillarTree = work.PillarTree
+	}
+	// Without a tree in this block, keep the guest's own roots. But where Salt's defaults are
+	// not the folders that we upload to, set ours: an earlier block may have filled them.
+	if _, hasConfig := v.ConfigFiles["minion"]; !hasConfig {
+		if v.HasStates() || v.RemoteStateTree != "" || !facts.SaltFindsTrees {
+			settings.StateRoot = work.StateTree
+		}
+		if v.LocalPillarRoots != "" || v.RemotePillarRoots != "" || !facts.SaltFindsTrees {
+			settings.PillarRoot = work.PillarTree
+		}
+	}
+	work.Files = settings.Files()
+	return work
+}

@@ -1,0 +1,190 @@
+package masterless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// visit follows the one script that runs in the guest during a boot.
+type visit struct {
+	*Applier
+	job.Guest
+	arrival engine.Arrival
+	secrets job.Secrets
+
+	// events is nil until the script has started, and is closed when it has ended.
+	events chan event
+	stop   context.CancelFunc
+	// broken is why the script's end did not arrive. It is set before events is closed.
+	broken error
+	// ended is whether events is closed.
+	ended bool
+	tail  wire.Tail
+	// second is the result that a script which goes through the steps by itself has sent for Verify.
+	second *result.Result
+	// applyStatus is the exit status of the last pass, with which the salt-call command ends too.
+	applyStatus int
+}
+
+// event is one of the script's messages or, without a kind, a line of its other output.
+type event struct{ kind, text string }
+
+func (v *visit) Boot() job.Boot { return v.Facts().Boot }
+
+func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, err error) {
+	switch {
+	case v.events == nil:
+		if reply.TreeDigest, err = v.upload(ctx, step); err != nil {
+			return reply, err
+		}
+		v.start(ctx)
+	case v.arrival.OneStep:
+		return engine.Reply{Result: v.second}, nil
+	case v.ended:
+		// The guest began to go down just after the last step's result.
+		return engine.Reply{Rebooting: true}, nil
+	default:
+		if err := v.Signal(ctx, string(step)); err != nil {
+			return reply, err
+		}
+	}
+	if err = v.follow(step, &reply); err != nil {
+		err = fmt.Errorf("%w%s", err, &v.tail)
+	}
+	return reply, err
+}
+
+func (v *visit) start(ctx context.Context) {
+	v.Output.Phase("unpack")
+	ctx, v.stop = context.WithCancel(ctx)
+	v.events = make(chan event)
+	go func() {
+		defer close(v.events)
+		pass := func(kind, text string) {
+			// Between two steps nobody listens, and waiting here would look like a silent guest.
+			if kind == wire.Beat {
+				return
+			}
+			select {
+			case v.events <- event{kind, text}:
+			case <-ctx.Done():
+			}
+		}
+		v.broken = job.Follow(ctx, v.Guest, v.arrival.Needs.Token, pass, func(line string) { pass("", line) })
+	}()
+}
+
+// follow reads the script's output until the step or the script has ended.
+func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
+	var failure error
+	status := 0
+	for e := range v.events {
+		reply.Hear(e.kind, e.text)
+		var err error
+		switch e.kind {
+		case "":
+			v.line(e.text)
+		case wire.Result:
+			reply.Result, err = result.Parse([]byte(e.text))
+		case wire.Second:
+			v.second, err = result.Parse([]byte(e.text))
+		case wire.Fail:
+			err = errors.New(e.text)
+		case wire.Waiting, wire.End:
+			status, err = strconv.Atoi(strings.TrimSpace(e.text))
+		default:
+			v.show(step, e)
+		}
+		if failure = cmp.Or(failure, err); e.kind == wire.Waiting {
+			if step == engine.Apply {
+				v.applyStatus = status
+			}
+			return cmp.Or(failure, v.judge(step, reply, status))
+		}
+	}
+	v.ended = true
+	if err := cmp.Or(failure, v.broken); err != nil {
+		return err
+	}
+	if !v.arrival.OneStep && reply.Result != nil && !reply.Rebooting {
+		return fmt.Errorf("our script in the guest ended early, with status %d", status)
+	}
+	return v.judge(step, reply, status)
+}
+
+// judge returns what is wrong with a step that has ended with this exit status.
+func (v *visit) judge(step engine.Step, reply *engine.Reply, status int) error {
+	switch {
+	case reply.Rebooting && reply.Result == nil:
+	case status > 128 && status < 160:
+		return fmt.Errorf("the run in the guest was killed by signal %d; if no state did that, the guest may be out of memory", status-128)
+	case step == engine.Finish || step == engine.FinishAndReboot:
+		if status != 0 && v.applyStatus == 0 {
+			return fmt.Errorf("the salt-call command ended with status %d", status)
+		}
+	case reply.Result == nil:
+		return fmt.Errorf("salt-call ended with status %d and no result, so no state is known to have run", status)
+	case !installer.Satisfies(reply.SaltVersion, v.Install.Version):
+		return fmt.Errorf("salt_version is %s, but Salt %s ran; set salt_bin_dir to the right one", v.Install.Version, reply.SaltVersion)
+	case status != 0 && reply.Result.Succeeded():
+		return fmt.Errorf("the states succeeded, but the salt-call command then ended with status %d", status)
+	}
+	return nil
+}
+
+func (v *visit) line(text string) {
+	if v.ShowSaltsOutput {
+		v.Output.Say(text)
+	} else {
+		v.tail.Add(v.Output.Clean(text))
+	}
+}
+
+func (v *visit) show(step engine.Step, e event) {
+	switch e.kind {
+	case wire.Note:
+		v.Output.Say(e.text)
+	case wire.Phase:
+		v.Output.Phase(e.text)
+	case wire.Version:
+		if step == engine.Apply {
+			v.Output.Applying(cmp.Or(strings.Join(v.States, ", "), v.CustomState), e.text)
+		}
+	case wire.State:
+		v.Output.Live(e.text)
+	case wire.Log:
+		v.Output.Log(e.text)
+	case wire.Reload:
+		v.Output.ForgetErrors()
+	}
+}
+
+func (v *visit) Sweep(ctx context.Context) error {
+	if v.ended && v.broken == nil {
+		return nil
+	}
+	// The script's output has to be read for as long as it cleans up.
+	if v.events != nil {
+		go func() {
+			for range v.events {
+			}
+		}()
+	}
+	return v.Guest.Sweep(ctx)
+}
+
+func (v *visit) Close() {
+	if v.stop != nil {
+		v.stop()
+	}
+}

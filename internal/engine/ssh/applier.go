@@ -1,0 +1,130 @@
+// Package ssh applies states with the host's salt-ssh, through an agent that runs in the guest.
+package ssh
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+var errNotUnix = errors.New("salt-ssh needs a Unix guest; for Windows, use the salt-masterless provisioner")
+
+// Settings are the options that only salt-ssh has, checked and read.
+type Settings struct {
+	Program                       saltssh.Program
+	MasterOptions                 *saltyaml.Map
+	ExtraArguments, ExtraFilerefs []string
+}
+
+// Applier serves one attempt.
+type Applier struct {
+	options.Block
+	Settings
+
+	// These are made for the first visit, and serve all.
+	workspace *saltssh.Workspace
+	packing   *tree.Packing
+	thin      *saltssh.ThinCache
+	// warm is whether the cache had Salt's thin archive.
+	warm bool
+}
+
+// Reach implements engine.Applier.
+func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
+	if a.Conn.OnlyWindows() {
+		return nil, errNotUnix
+	}
+	if a.workspace == nil {
+		if err := a.prepareHost(ctx, arrival.Needs.Token); err != nil {
+			return nil, err
+		}
+	}
+	v := newVisit(ctx, a, arrival)
+	// salt-ssh takes about as long to load as the guest takes to get ready.
+	err := v.startCall(engine.Apply)
+	if err == nil {
+		needs := arrival.Needs
+		needs.DisableSudo, needs.HasSudoPassword = a.DisableSudo, a.SudoPassword != ""
+		needs.SecretBytes = agent.VaultBytes + job.Secrets{Files: arrival.SecretFiles()}.Size()
+		v.stage, err = unix.Open(ctx, a.Conn, needs)
+	}
+	if err == nil {
+		return v, nil
+	}
+	v.Close()
+	if errors.Is(err, job.ErrOtherSystem) {
+		return nil, fmt.Errorf("the guest does not run sh, or the source has no communicator: %w: %w", errNotUnix, err)
+	}
+	return nil, err
+}
+
+func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
+	if a.workspace, err = saltssh.NewWorkspace(); err != nil {
+		return err
+	}
+	if a.thin, err = a.workspace.ThinCache(a.Cache.Dir, a.Program); err != nil {
+		return err
+	}
+	a.warm = a.thin.Restore()
+	version := a.thin.Version()
+	if !a.warm {
+		if version, err = a.Program.Version(ctx); err != nil {
+			return err
+		}
+	}
+	if err := a.Program.Supports(version); err != nil {
+		return err
+	}
+	a.Output.Say("Preparing the guest for " + string(a.Program))
+	a.packing = tree.StartPacking(ctx, a.pack)
+	return a.workspace.Configure(saltssh.Settings{
+		StateTree:     a.stateTree(),
+		PillarTree:    a.pillarTree(),
+		StateEnvs:     a.environments("saltenv", a.Saltenv),
+		PillarEnvs:    a.environments("pillarenv", a.Pillarenv),
+		Pillarenv:     a.Pillarenv,
+		Pillar:        a.Data.Pillar,
+		MasterOptions: a.MasterOptions,
+		Token:         token,
+		ConsoleLog:    a.Data.LogLevel != "",
+	})
+}
+
+// environments returns those that a tree serves: base, which top files and salt://
+// sources often name, the option's own, and any that extra_arguments give under its name.
+func (a *Applier) environments(option, value string) []string {
+	names := []string{"base", cmp.Or(value, "base")}
+	for _, argument := range a.ExtraArguments {
+		if name, found := strings.CutPrefix(argument, option+"="); found && name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Close implements engine.Applier.
+func (a *Applier) Close() error {
+	if a.workspace == nil {
+		return nil
+	}
+	if a.packing != nil {
+		a.packing.Discard()
+		if err := a.thin.Save(); err != nil {
+			a.Output.Warn(fmt.Sprintf("Cannot keep Salt's thin archive in Packer's cache, so the next build packs it again: %v", err))
+		}
+	}
+	return a.workspace.Close()
+}

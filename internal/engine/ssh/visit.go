@@ -1,0 +1,182 @@
+package ssh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/sshproxy"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
+)
+
+// visit keeps one agent running in the guest, and runs salt-ssh through it for each step.
+type visit struct {
+	*Applier
+	arrival  engine.Arrival
+	stage    *unix.Stage
+	progress *progress
+	// remote is nil until the first step.
+	remote *agent.Agent
+
+	// life ends with a fault on either side, and with it salt-ssh, which would otherwise retry or carry on.
+	life  context.Context
+	abort context.CancelCauseFunc
+	// call is the salt-ssh that waits for its target, or nil. It was started for callStep.
+	call     *saltssh.Call
+	callStep engine.Step
+}
+
+func newVisit(ctx context.Context, a *Applier, arrival engine.Arrival) *visit {
+	v := &visit{Applier: a, arrival: arrival}
+	v.life, v.abort = context.WithCancelCause(ctx)
+	v.progress = &progress{output: a.Output, states: a.States, showLog: a.Data.LogLevel != "", token: arrival.Needs.Token, abort: v.abort}
+	return v
+}
+
+func (v *visit) Boot() job.Boot { return v.stage.Boot }
+
+func (v *visit) AskBoot(ctx context.Context) (job.Boot, error) { return v.stage.AskBoot(ctx) }
+
+func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) {
+	v.progress.begin(step)
+	var digest string
+	var res *result.Result
+	var err error
+	if v.remote == nil {
+		digest, err = v.startAgent()
+	}
+	switch {
+	case err != nil:
+	case step == engine.Finish || step == engine.FinishAndReboot:
+		v.Output.Phase("cleanup")
+		err = v.remote.Stop(ctx, string(step))
+	default:
+		res, err = v.apply(step)
+		if v.progress.heard().Rebooting {
+			// What salt-ssh makes of a run that was stopped means nothing.
+			res, err = nil, nil
+			if v.arrival.MayReboot {
+				err = v.remote.Stop(ctx, "")
+			}
+		}
+	}
+	reply := v.progress.heard()
+	reply.Result, reply.TreeDigest, reply.SaltVersion = res, digest, cmp.Or(v.thin.Version(), reply.SaltVersion)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w%s", err, v.progress.lastOutput())
+	}
+	return reply, err
+}
+
+// startAgent returns the trees' digest.
+func (v *visit) startAgent() (digest string, err error) {
+	v.remote = agent.New(v.stage, agent.Listener{Message: v.progress.message, Line: v.progress.line, OnDisk: v.progress.onDisk, Gone: v.abort})
+	setup := agent.Setup{
+		Needs:     v.arrival.Needs,
+		Secrets:   job.Secrets{Files: v.arrival.SecretFiles(), SudoPassword: v.SudoPassword},
+		MayReboot: v.arrival.MayReboot,
+		Minion: minion.Settings{
+			ID:           v.MinionID,
+			Grains:       v.Grains,
+			Options:      saltssh.MinionOptions(v.MasterOptions),
+			Saltenv:      v.Saltenv,
+			Pillarenv:    v.Pillarenv,
+			Highstate:    len(v.States) == 0,
+			WatchReboots: v.arrival.WatchReboots,
+			MayReboot:    v.arrival.MayReboot,
+			SaltSSH: &minion.SaltSSH{
+				Environments: v.environments("saltenv", v.Saltenv),
+				LogLevel:     v.Data.LogLevel,
+				HostCache:    v.workspace.CacheDir(),
+			},
+		},
+	}
+	if setup.Archive, digest, err = v.packing.Wait(); err != nil {
+		return "", err
+	}
+	v.Output.Phase("upload")
+	return digest, v.remote.Start(v.life, setup)
+}
+
+// startCall starts the salt-ssh for a step, unless it is waiting already.
+func (v *visit) startCall(step engine.Step) (err error) {
+	if v.call != nil && v.callStep == step {
+		return nil
+	}
+	v.killCall()
+	request := saltssh.Request{
+		States:         v.States,
+		Saltenv:        v.Saltenv,
+		LogLevel:       v.Data.LogLevel,
+		ExtraFilerefs:  v.ExtraFilerefs,
+		ExtraArguments: v.ExtraArguments,
+	}
+	if step == engine.Verify {
+		request.ExtraArguments = append(slices.Clone(v.ExtraArguments), "test=True")
+	}
+	v.callStep = step
+	v.call, err = v.workspace.Start(v.life, v.Program, request, v.progress.hostLog())
+	return err
+}
+
+func (v *visit) killCall() {
+	if v.call != nil {
+		v.call.Kill()
+		v.call = nil
+	}
+}
+
+// apply gives salt-ssh its target, and serves it until it ends.
+func (v *visit) apply(step engine.Step) (*result.Result, error) {
+	if err := v.startCall(step); err != nil {
+		return nil, err
+	}
+	defer v.killCall()
+	if v.thin.Version() == "" {
+		v.progress.phase("install", "Packing Salt for the guest; later builds take it from Packer's cache")
+	}
+	forward := &forwarder{visit: v}
+	proxy, err := sshproxy.Start(v.life, sshproxy.Options{Exec: forward.exec, Store: forward.store, SpoolDir: v.workspace.TempDir()})
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s for salt-ssh: %w", sshproxy.Host, err)
+	}
+	defer proxy.Close()
+	if err := v.call.Release(saltssh.Target{
+		Host:          sshproxy.Host,
+		Port:          proxy.Port,
+		Key:           proxy.ClientKey,
+		KnownHosts:    proxy.KnownHosts,
+		ThinDir:       v.remote.ThinDir(),
+		MinionOptions: v.remote.MinionOptions(),
+	}); err != nil {
+		return nil, err
+	}
+	res, err := v.call.Wait()
+	// A fault of ours may reach salt-ssh as a render error, which no_exit_on_failure would forgive.
+	if v.life.Err() != nil {
+		return nil, context.Cause(v.life)
+	}
+	return res, err
+}
+
+func (v *visit) Sweep(ctx context.Context) error {
+	if v.remote == nil {
+		return v.stage.Sweep(ctx)
+	}
+	return v.remote.Sweep(ctx)
+}
+
+func (v *visit) Close() {
+	v.abort(nil)
+	v.killCall()
+	if v.remote != nil {
+		v.remote.Close()
+	}
+}

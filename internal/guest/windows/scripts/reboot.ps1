@@ -1,0 +1,24 @@
+# Deciding on a reboot once the work has ended. Given: work.
+#
+# The work leaves the same files in its folder as on Unix; see reboot.sh.
+
+# Get-RebootReason returns why Windows needs a reboot, or nothing.
+function Get-RebootReason {
+	$current = 'SOFTWARE\Microsoft\Windows\CurrentVersion'
+	$control = 'SYSTEM\CurrentControlSet\Control'
+	if (Test-Key "$current\Component Based Servicing\RebootPending") { return 'a Windows feature or update is pending' }
+	if (Test-Key "$current\WindowsUpdate\Auto Update\RebootRequired") { return 'Windows Update asks for it' }
+	if (Get-Setting "$control\Session Manager" PendingFileRenameOperations) { return 'files wait to be replaced' }
+	if ((Get-Setting "$control\ComputerName\ComputerName" ComputerName) -ne (Get-Setting "$control\ComputerName\ActiveComputerName" ComputerName)) {
+		return 'the computer has a new name'
+	}
+	# Salt's Windows modules note here that an installer has asked for one.
+	if (Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion\Volatile-Data' 'Reboot required') { return 'an installer has asked for it' }
+}
+
+# What stays holds no secret. It says that the trees are placed, and how to remove them again.
+function Suspend-Work {
+	foreach ($name in Get-Names $work) {
+		if ($name -notin 'conf', 'config', 'placed', 'python', 'scratch', 'untidy') { Remove-Path "$work/$name" }
+	}
+}

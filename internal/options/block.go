@@ -1,0 +1,59 @@
+package options
+
+import (
+	"github.com/hashicorp/packer-plugin-sdk/common"
+	"github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// Block is what both ways of applying need of a block that is about to run, and of its build.
+type Block struct {
+	Shared
+	Data Data
+	// Grains are the block's own, over those that describe the build.
+	Grains *saltyaml.Map
+	Conn   *guest.Conn
+	Cache  fetch.Cache
+	Output *run.Run
+}
+
+// Build is what Packer passes to a provisioner.
+type Build struct {
+	Config        common.PackerConfig
+	UI            packer.Ui
+	Communicator  packer.Communicator
+	GeneratedData map[string]any
+}
+
+// NewBlock starts the run's clock. logIsShown is whether the user gets Salt's own log.
+func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown bool) (Block, error) {
+	folder, err := packer.CachePath("salt")
+	return Block{
+		Shared: *s,
+		Data:   data,
+		Grains: buildGrains(data.Grains, build.Config, build.GeneratedData),
+		Conn:   guest.New(build.Communicator, build.GeneratedData),
+		Cache:  fetch.Cache{Dir: folder, Progress: build.UI},
+		Output: run.New(build.UI, run.Options{
+			Provisioner:      provisioner,
+			BuildName:        build.Config.PackerBuildName,
+			Masker:           data.Masker,
+			ReportFile:       s.ReportFile,
+			Forgive:          s.NoExitOnFailure,
+			VerifyIdempotent: s.VerifyIdempotent,
+			LogIsShown:       logIsShown,
+		}),
+	}, err
+}
+
+// Sequence returns the engine's plan.
+func (b Block) Sequence() engine.Plan {
+	plan := b.Data.Sequence
+	plan.CanReboot = b.Conn.Reconnects()
+	return plan
+}

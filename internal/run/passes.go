@@ -1,0 +1,40 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// EndPass says how one of several passes has ended, and reports whether another has to follow.
+func (r *Run) EndPass(res *result.Result, pass, maxPasses int) bool {
+	for _, state := range res.States {
+		r.show(state)
+	}
+	var unsettled []string
+	if len(res.Errors) > 0 {
+		unsettled = append(unsettled, "no state ran: "+r.line(strings.Join(res.Errors, " "), detailWidth))
+	}
+	for _, status := range []result.Status{result.Failed, result.Changed} {
+		if states := res.With(status); len(states) > 0 {
+			unsettled = append(unsettled, fmt.Sprintf("%s %s (%s)", plural(len(states), "state"), status, r.list(states)))
+		}
+	}
+	reason := strings.Join(unsettled, ", and ")
+
+	switch {
+	case reason == "":
+		r.console.Say(fmt.Sprintf("Settled: pass %d changed nothing.", pass))
+		return false
+	case pass == maxPasses:
+		r.console.Error(fmt.Sprintf("Not settled after %d passes, which is max_passes. In the last, %s", pass, reason))
+		return false
+	}
+	r.releaseLog(result.State{Comment: strings.Join(res.Errors, "\n")})
+	r.console.Say(fmt.Sprintf("Pass %d of at most %d follows, as %s", pass+1, maxPasses, reason))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.shown)
+	return true
+}

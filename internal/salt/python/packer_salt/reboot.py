@@ -1,0 +1,114 @@
+"""Notices that a state reboots the guest. This is in use only with max_reboots.
+
+A command that does nothing but reboot is held back, and the guest's script reboots once Salt has stopped
+and the secrets are gone. Otherwise the shutdown could kill Salt before the state's result had reached
+the host, and the state would run again. Any other reboot shows in what the system says of itself.
+"""
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+import time
+from typing import Any, Callable, List, Optional
+
+from packer_salt import hooks, run
+
+# A file, since a parallel state has a process of its own.
+_HELD_BACK = run.path("reboot-held-back")
+# systemd notes here what `shutdown -r +1` has scheduled.
+_SCHEDULED = "/run/systemd/shutdown/scheduled"
+_SM_SHUTTINGDOWN = 0x2000
+
+_ONLY_REBOOTS = re.compile(
+    r"""(sudo\ )?((/usr)?/s?bin/)?(
+          reboot(\ (-f|--force|now))*
+        | shutdown(\ now)?\ (-r|--reboot)(\ [^\s-]\S*)*
+        | systemctl(\ --no-block|\ --force|\ -i)*\ reboot(\ --no-block|\ --force|\ -i)*
+    )""",
+    re.VERBOSE,
+)
+# On Windows, Salt puts cmd.exe or PowerShell in front.
+_ONLY_REBOOTS_WINDOWS = re.compile(
+    r"""("?([a-z]:\\[^"/]*\\)?(cmd|powershell|pwsh)(\.exe)?"?(\ /s|\ -No\w+|\ -ExecutionPolicy\ \w+)*\ (/c|-Command)\ )?"?(
+          shutdown(\.exe)?(\ [/-][ft]|\ \d+)*\ [/-]r(\ (?![/-]m\b)\S+)*
+        | Restart-Computer(\ -Force)?
+    )"?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def only_reboots(command: Any) -> bool:
+    """Return whether a command, as text or as a list of words, reboots and does nothing else."""
+    words = [command] if isinstance(command, str) else [str(word) for word in command]
+    if len(words) == 3 and words[0].endswith("sh") and words[1] == "-c":
+        words = words[2:]
+    text = " ".join(words).strip()
+    if re.search(r"[;&|`$<>\n]", text):
+        return False
+    text = " ".join(text.split())
+    return bool(_ONLY_REBOOTS.fullmatch(text) or os.name == "nt" and _ONLY_REBOOTS_WINDOWS.fullmatch(text))
+
+
+def _hold_back() -> None:
+    open(_HELD_BACK, "wb").close()
+
+
+def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs: Any) -> None:
+    if only_reboots(args):
+        _hold_back()
+        args = ["cmd.exe", "/c", "exit"] if os.name == "nt" else ["/bin/sh", "-c", ":"]
+        kwargs.update(shell=False, executable=None)
+    start(process, args, **kwargs)
+
+
+def _shut_down_windows(
+    shut_down: Callable[..., None], computer: str, message: Any, timeout: int, force: bool, reboot: bool
+) -> None:
+    if reboot:
+        _hold_back()
+    else:
+        shut_down(computer, message, timeout, force, reboot)
+
+
+def _scheduled() -> str:
+    if not os.path.exists(_SCHEDULED):
+        return ""
+    with open(_SCHEDULED, encoding="utf-8", errors="replace") as file:
+        return file.read()
+
+
+class Watch:
+    def __init__(self) -> None:
+        if hooks.needed("windows-reboot"):
+            hooks.wrap("windows-reboot", _shut_down_windows)
+        # Without root's rights, the guest's script could not reboot in the command's place.
+        if sys.platform == "win32" or os.geteuid() == 0:
+            hooks.wrap("commands", _start_command)
+        self._scheduled_before = _scheduled()
+        self._checked_at = time.monotonic()
+        self._children: Optional[List[Any]] = None
+
+    def asked(self) -> bool:
+        """Return whether a state has asked for a reboot that has not begun."""
+        scheduled = _scheduled()
+        return os.path.exists(_HELD_BACK) or scheduled != self._scheduled_before and "MODE=reboot" in scheduled
+
+    def going_down(self) -> bool:
+        if sys.platform == "win32":
+            return bool(ctypes.windll.user32.GetSystemMetrics(_SM_SHUTTINGDOWN))
+        # Asking takes as long as many a state does. So ask only after a program has ended, and once a second.
+        if self._children == _ended_children() and time.monotonic() - self._checked_at < 1:
+            return False
+        down = subprocess.call(["/bin/sh", "-c", '. "$0" && going_down', run.path("conf", "boot.sh")]) == 0
+        if not down:
+            self._children, self._checked_at = _ended_children(), time.monotonic()
+        return down
+
+
+def _ended_children() -> List[Any]:
+    # Windows has no such module.
+    import resource
+
+    return list(resource.getrusage(resource.RUSAGE_CHILDREN))

@@ -1,0 +1,76 @@
+"""Lets the plugin decide on each step of a salt-masterless run: another pass, a check, or the end.
+
+Each pass is a salt-call of its own, started from here, so it sees the libraries, settings and even the
+Salt that the last one has installed. The shell text around salt-call still runs once for each boot.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from typing import Optional
+
+from packer_salt import run
+
+# The Go package `engine` has the same names.
+CALLS = ("apply", "verify")
+ENDS = ("finish", "finish-and-reboot")
+# The seconds within which the plugin always answers.
+PATIENCE = 90
+
+_CURRENT = run.path("step")
+_SALT_CALL = """
+import sys
+if __name__ == "__main__":
+    sys.path[:], sys.argv[0] = {path!a}, {program!a}
+    from salt.scripts import salt_call
+    salt_call()
+"""
+
+
+def current() -> Optional[str]:
+    """Return the step that this salt-call was started for, or None if the guest's script has started it."""
+    if not os.path.exists(_CURRENT):
+        return None
+    with open(_CURRENT, encoding="ascii") as file:
+        return file.read()
+
+
+def serve() -> Optional[int]:
+    """Carry out steps, and return the last pass's exit status, or None if the run goes on after a reboot."""
+    step, last_pass = run.settings()["first_step"], 0
+    while step in CALLS:
+        status = _call(step)
+        if os.path.exists(run.path("stopped")):
+            return None
+        if step == "apply":
+            last_pass = status
+        run.channel().send("waiting", str(status))
+        step = _next_step()
+    # See reboot.sh.
+    open(run.path(step), "wb").close()
+    return last_pass
+
+
+def _call(step: str) -> int:
+    with open(_CURRENT, "w", encoding="ascii") as file:
+        file.write(step)
+    run.channel().send("phase", "states" if step == "apply" else step)
+    script = run.path("salt-call.py")
+    with open(script, "w", encoding="ascii") as file:
+        file.write(_SALT_CALL.format(path=sys.path, program=sys.argv[0]))
+    flags = ["-I"] if sys.flags.isolated else []
+    channel = run.settings()["channel"]
+    status = subprocess.call([sys.executable, *flags, script, *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])
+    return status if status >= 0 else 128 - status
+
+
+def _next_step() -> str:
+    prefix, started = run.settings()["signal_prefix"], time.monotonic()
+    while time.monotonic() - started < PATIENCE:
+        for step in CALLS + ENDS:
+            if os.path.exists(prefix + step):
+                os.remove(prefix + step)
+                return step
+        time.sleep(0.02)
+    raise OSError(f'the plugin did not say how to go on: no file "{prefix}*" has appeared')
