@@ -1,0 +1,272 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+)
+
+type console struct{ strings.Builder }
+
+func (c *console) Say(text string)   { c.WriteString(text + "\n") }
+func (c *console) Error(text string) { c.WriteString(text + "\n") }
+
+// ending is what the user has after an attempt.
+type ending struct {
+	verdict, output string
+
+	Success                   bool
+	Passes, Reboots, Attempts int
+	Counts                    struct{ Changed int }
+}
+
+// play makes one attempt with no_exit_on_failure set, so that a verdict is a fault that nothing forgives.
+// It also checks what has to hold after any attempt.
+func play(ctx context.Context, t *testing.T, e *Engine, plan Plan, g *scriptedGuest) ending {
+	t.Helper()
+	plan.MaxPasses, plan.Patience = max(plan.MaxPasses, 1), cmp.Or(plan.Patience, 5*time.Minute)
+	var out console
+	options := run.Options{Masker: &mask.Masker{}, Forgive: true, VerifyIdempotent: plan.VerifyIdempotent, ReportFile: filepath.Join(t.TempDir(), "report.json")}
+	var end ending
+	if err := e.Run(ctx, plan, g, run.New(&out, options)); err != nil {
+		end.verdict = err.Error()
+	}
+	end.output = out.String()
+	content, err := os.ReadFile(options.ReportFile)
+	if err == nil {
+		err = json.Unmarshal(content, &end)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(g.broken) > 0 || g.open != 0 || !g.closed || strings.Count(end.output, "Summary:") > 1 {
+		t.Errorf("after %v: broken rules %q, %d open visits, closed %v, output:\n%s", g.calls, g.broken, g.open, g.closed, end.output)
+	}
+	return end
+}
+
+func scripted(script string) *scriptedGuest { return &scriptedGuest{script: strings.Fields(script)} }
+
+func TestSequence(t *testing.T) {
+	for _, c := range []struct {
+		plan          Plan
+		script, calls string
+		// verdict is a part of the error, or empty.
+		verdict string
+		reboots int
+	}{
+		{Plan{}, "changed", "reach apply finish sweep", "", 0},
+		{Plan{VerifyIdempotent: true}, "changed unchanged", "reach apply verify finish sweep", "", 0},
+		{Plan{VerifyIdempotent: true, RebootIfRequired: true}, "failed", "reach apply finish sweep", "", 0},
+		{Plan{VerifyIdempotent: true, RebootIfRequired: true}, "changed pending", "reach apply verify finish sweep", "would still change", 0},
+		{Plan{RebootIfRequired: true}, "changed", "reach apply finish-and-reboot sweep", "", 0},
+		{Plan{RebootIfRequired: true}, "changed required", "reach apply finish-and-reboot sweep", "", 1},
+		{Plan{MaxPasses: 5}, "error failed changed unchanged", "reach apply apply apply apply finish sweep", "", 0},
+
+		{Plan{MaxReboots: 2}, "asks reboots changed", "reach apply reach apply reach apply finish sweep", "", 2},
+		{Plan{MaxReboots: 1, VerifyIdempotent: true}, "changed reboots unchanged", "reach apply verify reach verify finish sweep", "", 1},
+		{Plan{MaxReboots: 1, RebootIfRequired: true}, "asks changed required", "reach apply reach apply finish-and-reboot sweep", "", 2},
+		{Plan{}, "caught changed", "reach apply reach apply finish sweep", "", 0},
+
+		{Plan{MaxReboots: 1}, "asks asks", "reach apply reach apply sweep", `the state "kernel" asks for reboot 2, but max_reboots is 1`, 1},
+		{Plan{MaxReboots: 1}, "asks reboots", "reach apply reach apply sweep", `the state "kernel" asks for reboot 2, but max_reboots is 1`, 1},
+		{Plan{}, "reboots", "reach apply sweep", "set max_reboots", 0},
+		{Plan{}, "caught caught caught", "reach apply reach apply reach apply sweep", "rebooted 3 times before the first state", 0},
+		{Plan{MaxReboots: 1}, "drops", "reach apply sweep", "connection to the guest was lost", 0},
+		{Plan{MaxReboots: 1}, "dies", "reach apply", "did not come back within start_retry_timeout (5m0s)", 0},
+		{Plan{MaxReboots: 1, Patience: time.Second}, "asks", "reach apply", "has not rebooted within start_retry_timeout (1s)", 0},
+		{Plan{RebootIfRequired: true, Patience: bootTime}, "changed required", "reach apply finish-and-reboot sweep", "reboot_if_required: the guest did not come back", 0},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g := scripted(c.script)
+				c.plan.CanReboot = true
+				end := play(t.Context(), t, &Engine{}, c.plan, g)
+				if calls := strings.Join(g.calls, " "); calls != c.calls || end.Reboots != c.reboots {
+					t.Errorf("got %q with %d reboots, want %q with %d", calls, end.Reboots, c.calls, c.reboots)
+				}
+				if !strings.Contains(end.verdict, c.verdict) || c.verdict == "" && end.verdict != "" {
+					t.Errorf("the verdict is %q, want %q", end.verdict, c.verdict)
+				}
+			})
+		})
+	}
+}
+
+func TestBuilderWithoutAMachine(t *testing.T) {
+	g := scripted("asks")
+	if end := play(t.Context(), t, &Engine{}, Plan{MaxReboots: 1}, g); !strings.Contains(end.verdict, "no machine to restart") || g.boot != 0 {
+		t.Errorf("after %d reboots, the verdict is %q", g.boot, end.verdict)
+	}
+	g = scripted("changed required")
+	if end := play(t.Context(), t, &Engine{}, Plan{RebootIfRequired: true}, g); !end.Success || !strings.Contains(end.output, "has no effect") || g.boot != 0 {
+		t.Errorf("after %d reboots: %+v", g.boot, end)
+	}
+}
+
+func TestWaitingAtTheStart(t *testing.T) {
+	for name, c := range map[string]struct {
+		down, interruptAfter, took time.Duration
+		verdict                    string
+	}{
+		"it comes back": {bootTime, time.Hour, shutdownTime + bootTime, ""},
+		"it stays away": {time.Hour, time.Hour, 5*time.Minute + pollInterval, "not there within start_retry_timeout"},
+		"an interrupt":  {time.Hour, 10500 * time.Millisecond, 10500 * time.Millisecond, "cancelled"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			defer time.AfterFunc(c.interruptAfter, cancel).Stop()
+			g, started := scripted("changed"), time.Now()
+			g.reboot(c.down)
+			end := play(ctx, t, &Engine{}, Plan{CanReboot: true}, g)
+			if took := time.Since(started); took != c.took || !strings.Contains(end.verdict, c.verdict) || end.Success != (c.verdict == "") || end.Reboots != 0 {
+				t.Errorf("%s: after %s: %+v", name, took, end)
+			}
+		})
+	}
+}
+
+func TestFinishedStatesServeOnlyTheirPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := scripted("asks asks changed asks unchanged")
+		play(t.Context(), t, &Engine{}, Plan{CanReboot: true, MaxReboots: 3, MaxPasses: 2}, g)
+		var got []string
+		for _, arrival := range g.arrivals {
+			got = append(got, strings.Join(arrival.Finished, " "))
+		}
+		if want := []string{"", "ended-in-boot-0", "ended-in-boot-0 ended-in-boot-1", "ended-in-boot-2"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestFaultOrInterruptAtEachCall(t *testing.T) {
+	plan := Plan{CanReboot: true, MaxReboots: 1, MaxPasses: 2, VerifyIdempotent: true, RebootIfRequired: true}
+	calls := strings.Fields("reach apply reach apply apply verify finish-and-reboot")
+	for at, name := range calls {
+		for _, want := range []string{errScripted.Error(), "cancelled"} {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				g := scripted("asks changed unchanged unchanged required")
+				g.interfere = func(call int) error {
+					if call != at {
+						return nil
+					}
+					if want == "cancelled" {
+						cancel()
+					}
+					return errScripted
+				}
+				end := play(ctx, t, &Engine{}, plan, g)
+				// A probe that fails leaves nothing to sweep.
+				wantCalls := slices.Clone(calls[:at+1])
+				if name != "reach" {
+					wantCalls = append(wantCalls, "sweep")
+				}
+				if warned := strings.Contains(end.output, "Cannot confirm"); warned != (name == "reach" && at > 0) {
+					t.Errorf("%s at call %d: the output is %q", want, at, end.output)
+				}
+				if end.Success || !strings.Contains(end.verdict, want) || !slices.Equal(g.calls, wantCalls) {
+					t.Errorf("%s at call %d: calls %v, %+v", want, at, g.calls, end)
+				}
+			})
+		}
+	}
+}
+
+func TestRetryRemovesWhatTheLastAttemptLeft(t *testing.T) {
+	var e Engine
+	first, second := scripted("drops"), scripted("changed")
+	first.interfere = func(call int) error {
+		if first.calls[call] == "sweep" {
+			return errScripted
+		}
+		return nil
+	}
+	if end := play(t.Context(), t, &e, Plan{}, first); !strings.Contains(end.output, "Cannot confirm that packer-salt-") {
+		t.Errorf("no warning in %q", end.output)
+	}
+	play(t.Context(), t, &e, Plan{}, second)
+	if left, needs := first.arrivals[0].Needs.ID, second.arrivals[0].Needs; needs.Abandoned != left || needs.ID == left {
+		t.Errorf("%s was left, and the retry has %+v", left, needs)
+	}
+}
+
+// expectation is what the docs promise for a script, with max_passes = 2 and max_reboots = 1.
+type expectation struct {
+	// used is how many words the attempt takes.
+	used, passes, reboots int
+	success, fault        bool
+}
+
+func expect(script []string) (e expectation, complete bool) {
+	e.passes = 1
+	for _, word := range script {
+		e.used++
+		switch {
+		case word == "drops", (word == "asks" || word == "reboots") && e.reboots == 1:
+			e.fault = true
+			return e, true
+		case word == "asks", word == "reboots":
+			e.reboots++
+		case word == "unchanged", e.passes == 2:
+			e.success = word != "failed"
+			return e, true
+		default:
+			e.passes++
+		}
+	}
+	return e, false
+}
+
+// allScripts returns every script that starts with these words, and that makes one whole attempt.
+func allScripts(start ...string) [][]string {
+	if _, complete := expect(start); complete {
+		return [][]string{start}
+	}
+	var all [][]string
+	for _, word := range []string{"changed", "unchanged", "failed", "asks", "reboots", "drops"} {
+		all = append(all, allScripts(append(slices.Clone(start), word)...)...)
+	}
+	return all
+}
+
+func TestEveryOrderOfRebootsPassesAndRetries(t *testing.T) {
+	plan := Plan{CanReboot: true, MaxPasses: 2, MaxReboots: 1}
+	// Each script is played as the first attempt, and as the retry of each of these.
+	for _, before := range []string{"", "drops", "changed failed", "asks asks", "reboots changed drops"} {
+		for _, script := range allScripts() {
+			synctest.Test(t, func(t *testing.T) {
+				var e Engine
+				attempts := 1
+				if before != "" {
+					play(t.Context(), t, &e, plan, scripted(before))
+					attempts++
+				}
+				g := &scriptedGuest{script: script}
+				end := play(t.Context(), t, &e, plan, g)
+				name := fmt.Sprintf("%v after [%s]", script, before)
+				got := expectation{len(script) - len(g.script), end.Passes, end.Reboots, end.Success, end.verdict != ""}
+				if want, _ := expect(script); got != want || end.Attempts != attempts {
+					t.Errorf("%s: got %+v in attempt %d, want %+v", name, got, end.Attempts, want)
+				}
+				if changed := strings.Contains(name, "[changed") || strings.Contains(name, " changed"); end.Success && changed != (end.Counts.Changed == 1) {
+					t.Errorf("%s: the report has %d changed states", name, end.Counts.Changed)
+				}
+			})
+		}
+	}
+}

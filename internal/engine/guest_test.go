@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// The scripted guest takes this long to go down, and then to come up. The tests' clock is synctest's.
+const (
+	shutdownTime = 5 * time.Second
+	bootTime     = 40 * time.Second
+)
+
+var errScripted = errors.New("scripted fault")
+
+// scriptedGuest is an Applier whose steps end as a script says, one word for each:
+//
+//	changed, unchanged, failed, pending   Salt returns one state with that status
+//	error                                 Salt returns a render error
+//	asks                                  a state asks for a reboot, which happens if the engine has allowed it
+//	reboots                               the guest goes down under a running state
+//	dies                                  the same, and it never comes back
+//	drops                                 the connection is lost, and the guest stays up
+//	caught                                an earlier step's reboot arrives before Salt has begun
+//	required                              the last step finds that the system needs a reboot
+//
+// Finish needs no word.
+type scriptedGuest struct {
+	script []string
+	// calls has a word for each call of Reach, Do and Sweep.
+	calls    []string
+	arrivals []Arrival
+	// interfere may fail a call, by its index in calls.
+	interfere func(call int) error
+	// broken lists the rules of Applier and Visit that the engine has broken.
+	broken []string
+
+	boot         int
+	downAt, upAt time.Time
+	open         int
+	closed       bool
+}
+
+func (g *scriptedGuest) call(name string) error {
+	g.calls = append(g.calls, name)
+	if g.interfere == nil {
+		return nil
+	}
+	return g.interfere(len(g.calls) - 1)
+}
+
+func (g *scriptedGuest) reboot(lasts time.Duration) {
+	g.boot++
+	g.downAt = time.Now().Add(shutdownTime)
+	g.upAt = g.downAt.Add(lasts)
+}
+
+func (g *scriptedGuest) current() (job.Boot, error) {
+	switch now := time.Now(); {
+	case now.Before(g.downAt):
+		return job.Boot{ID: strconv.Itoa(g.boot - 1), GoingDown: true}, nil
+	case now.Before(g.upAt):
+		return job.Boot{}, guest.ErrDisconnected
+	}
+	return job.Boot{ID: strconv.Itoa(g.boot)}, nil
+}
+
+func (g *scriptedGuest) Reach(_ context.Context, arrival Arrival) (Visit, error) {
+	boot, err := g.current()
+	if err == nil && !boot.GoingDown {
+		g.arrivals = append(g.arrivals, arrival)
+		err = g.call("reach")
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.open++
+	return &scriptedVisit{guest: g, arrival: arrival, boot: boot}, nil
+}
+
+func (g *scriptedGuest) Close() error {
+	g.closed = true
+	return nil
+}
+
+type scriptedVisit struct {
+	guest   *scriptedGuest
+	arrival Arrival
+	boot    job.Boot
+	over    bool
+	applied bool
+}
+
+func (v *scriptedVisit) Boot() job.Boot                            { return v.boot }
+func (v *scriptedVisit) AskBoot(context.Context) (job.Boot, error) { return v.guest.current() }
+func (v *scriptedVisit) Sweep(context.Context) error               { return v.guest.call("sweep") }
+func (v *scriptedVisit) Close()                                    { v.guest.open-- }
+
+func (v *scriptedVisit) Do(_ context.Context, step Step) (Reply, error) {
+	g := v.guest
+	if boot, err := g.current(); v.over || err != nil || boot != v.boot || boot.GoingDown {
+		g.broken = append(g.broken, fmt.Sprintf("%s came after the end of its visit, or during a shutdown", step))
+	}
+	if v.arrival.OneStep && v.applied && step == Apply {
+		g.broken = append(g.broken, "a second apply came in spite of OneStep")
+	}
+	v.applied = true
+	err := g.call(string(step))
+	var reply Reply
+	if err == nil {
+		reply, err = v.play(step)
+	}
+	v.over = err != nil || reply.Rebooting || strings.HasPrefix(string(step), "finish")
+	return reply, err
+}
+
+func (v *scriptedVisit) play(step Step) (Reply, error) {
+	g := v.guest
+	if step == Finish || step == FinishAndReboot && !slices.Contains(g.script, "required") {
+		return Reply{}, nil
+	}
+	if len(g.script) == 0 {
+		g.broken = append(g.broken, fmt.Sprintf("%s came after the end of the script", step))
+		return Reply{}, errScripted
+	}
+	word := g.script[0]
+	g.script = g.script[1:]
+
+	reply := Reply{Started: true, SaltVersion: "3008.1"}
+	if v.arrival.WatchReboots {
+		reply.LastState, reply.Finished = "kernel", []string{fmt.Sprintf("ended-in-boot-%d", g.boot)}
+	}
+	switch word {
+	case "error":
+		reply.Result = &result.Result{Errors: []string{"Rendering SLS failed"}}
+	case "asks":
+		if reply.Rebooting = true; v.arrival.MayReboot {
+			g.reboot(bootTime)
+		}
+	case "reboots":
+		g.reboot(bootTime)
+		return reply, guest.ErrDisconnected
+	case "dies":
+		g.reboot(24 * time.Hour)
+		return reply, guest.ErrDisconnected
+	case "drops":
+		return reply, guest.ErrDisconnected
+	case "caught":
+		g.reboot(bootTime)
+		return Reply{}, guest.ErrDisconnected
+	case "required":
+		g.reboot(bootTime)
+		return Reply{RequiredBy: "a flag exists"}, nil
+	default:
+		reply.Result = &result.Result{States: []result.State{{ID: "web", Function: "a.b", Status: result.Status(word)}}}
+	}
+	return reply, nil
+}
