@@ -31,7 +31,10 @@ _ONLY_REBOOTS = re.compile(
 )
 # On Windows, Salt puts cmd.exe or PowerShell in front.
 _ONLY_REBOOTS_WINDOWS = re.compile(
-    r"""("?([a-z]:\\[^"/]*\\)?(cmd|powershell|pwsh)(\.exe)?"?(\ /s|\ -No\w+|\ -ExecutionPolicy\ \w+)*\ (/c|-Command)\ )?"?(
+    r"""(
+        "?([a-z]:\\[^"/]*\\)?(cmd|powershell|pwsh)(\.exe)?"?
+        (\ /s|\ -No\w+|\ -ExecutionPolicy\ \w+)*\ (/c|-Command)[ ]
+    )?"?(
           shutdown(\.exe)?(\ [/-][ft]|\ \d+)*\ [/-]r(\ (?![/-]m\b)\S+)*
         | Restart-Computer(\ -Force)?
     )"?""",

@@ -126,8 +126,9 @@ def _record(key: str, testing: bool, result: Dict[str, Any], shown: bool = True)
     kept = dict(_for_requisites(result), __replayed__=shown)
     # Salt makes states of their own from these.
     if result.get("sub_state_run"):
+        in_tag = ("state", "__id__", "name", "fun")
         kept["sub_state_run"] = [
-            dict(_for_requisites(part), low={name: str(part["low"][name]) for name in ("state", "__id__", "name", "fun")})
+            dict(_for_requisites(part), low={name: str(part["low"][name]) for name in in_tag})
             for part in result["sub_state_run"]
         ]
     run.channel().send_json("finished", {"key": key, "testing": testing, "result": kept})
