@@ -74,9 +74,7 @@ type attempt struct {
 	visit Visit
 	// started is whether Salt has begun on the states.
 	started bool
-	// stateReboots are those that count for max_reboots.
-	stateReboots int
-	// earlyReboots are those that came before the first state.
+	// earlyReboots came before the first state. Unlike outcome.Reboots, they do not count for max_reboots.
 	earlyReboots int
 }
 
@@ -149,7 +147,7 @@ func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 	for {
 		if a.visit == nil {
 			if err := a.reach(ctx, finished); err != nil {
-				if a.stateReboots+a.earlyReboots > 0 {
+				if a.outcome.Reboots+a.earlyReboots > 0 {
 					a.mayBeLeft(errors.New("the run could not go on after the reboot"))
 				}
 				return Reply{}, err

@@ -29,18 +29,18 @@ var errGoingDown = errors.New("the guest is shutting down")
 func (a *attempt) reach(ctx context.Context, finished []string) error {
 	a.output.Phase("prepare")
 	arrival := Arrival{
-		Needs:        a.needs,
 		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired,
 		WatchReboots: a.plan.MaxReboots > 0,
-		MayReboot:    a.plan.CanReboot && a.stateReboots < a.plan.MaxReboots,
+		MayReboot:    a.plan.CanReboot && a.outcome.Reboots < a.plan.MaxReboots,
 		Resumed:      a.started,
 		Finished:     finished,
 	}
 	deadline := time.Now().Add(a.plan.Patience)
 	for tries := 0; ; tries++ {
+		arrival.Needs = a.needs
 		visit, err := a.applier.Reach(ctx, arrival)
 		// The next probe has to replace what this one may have left.
-		a.needs.Returning, arrival.Needs.Returning = true, true
+		a.needs.Returning = true
 		if err == nil && visit.Boot().GoingDown && a.plan.CanReboot {
 			visit.Close()
 			err = errGoingDown
@@ -113,7 +113,6 @@ func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) e
 		if err := a.checkAllowed(reply); err != nil {
 			return err
 		}
-		a.stateReboots++
 		a.outcome.Reboots++
 	} else if a.earlyReboots++; a.earlyReboots > maxEarlyReboots {
 		return fmt.Errorf("the guest has rebooted %d times before the first state; only a state may reboot it, not an installer, a grain or Jinja", a.earlyReboots)
@@ -132,9 +131,9 @@ func (a *attempt) checkAllowed(reply Reply) error {
 		return fmt.Errorf("%s asks for a reboot, but this builder has no machine to restart; max_reboots needs an SSH or WinRM connection", who)
 	case a.plan.MaxReboots == 0:
 		return fmt.Errorf("%s has rebooted the guest; set max_reboots to let the run go on afterwards", who)
-	case a.stateReboots == a.plan.MaxReboots:
+	case a.outcome.Reboots == a.plan.MaxReboots:
 		return fmt.Errorf("%s asks for reboot %d, but max_reboots is %d; raise it, or give the state a creates, unless or onchanges so that it does not reboot each time",
-			who, a.stateReboots+1, a.plan.MaxReboots)
+			who, a.outcome.Reboots+1, a.plan.MaxReboots)
 	}
 	return nil
 }
