@@ -141,7 +141,7 @@ func (r *Run) verify(second *result.Result) ([]result.State, error) {
 	if len(second.Errors) > 0 {
 		return nil, fmt.Errorf("verify_idempotent: in the second run, %w", r.failure(second))
 	}
-	restless := second.With(result.Pending, result.Changed, result.Failed)
+	restless := second.Restless()
 	if len(restless) == 0 {
 		r.Say("A second run would change nothing.")
 		return nil, nil

@@ -156,9 +156,12 @@ func newState(fields map[string]any) State {
 // Succeeded reports whether states ran and none failed.
 func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Failed)) == 0 }
 
+// Restless returns the states that a run with test=True has not found in order.
+func (r *Result) Restless() []State { return r.With(Pending, Changed, Failed) }
+
 // Idempotent reports whether this result of a run with test=True shows nothing left to do. nil does not.
 func (r *Result) Idempotent() bool {
-	return r != nil && len(r.Errors) == 0 && len(r.With(Pending, Changed, Failed)) == 0
+	return r != nil && len(r.Errors) == 0 && len(r.Restless()) == 0
 }
 
 // With returns the states that have one of the statuses.
