@@ -1,5 +1,5 @@
-// Package judge asks real Salt, for tests, what it makes of YAML, of Jinja and
-// of salt-cloud's files, and what its outputters show.
+// Package judge asks real Salt, for tests, what it makes of YAML, of Jinja, of
+// a tree and of salt-cloud's files, and what its outputters show.
 package judge
 
 import (

@@ -1,18 +1,25 @@
 """Reads a JSON list of cases, and writes what Salt makes of each."""
 
+import copy
 import functools
 import json
 import logging
 import os
+import runpy
 import struct
 import sys
+import tempfile
 from typing import Any
 from unittest import mock
 
+import jinja2
 import salt.config
 import salt.loader
 import salt.output
+import salt.utils.jinja
 import salt.utils.yaml
+import salt.utils.yamlloader
+import yaml as pyyaml
 
 
 def typed(value: Any) -> str:
@@ -30,6 +37,52 @@ def typed(value: Any) -> str:
 
 def yaml(text: str) -> str:
     return typed(salt.utils.yaml.safe_load(text))
+
+
+@functools.lru_cache(maxsize=1)
+def loader_without_libyaml() -> Any:
+    with mock.patch("yaml.CSafeLoader", pyyaml.SafeLoader, create=True):
+        return runpy.run_path(salt.utils.yamlloader.__file__)["SaltYamlSafeLoader"]
+
+
+def either_parser(text: str) -> str:
+    """Fails only if Salt cannot load the YAML with libyaml, nor with PyYAML's own parser."""
+    try:
+        salt.utils.yaml.safe_load(text)
+    except Exception:
+        pyyaml.load(text, Loader=loader_without_libyaml())
+    return ""
+
+
+def jinja_syntax(source: str) -> str:
+    """Parses a template with Salt's extensions, and runs none of it."""
+    extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols", salt.utils.jinja.SerializerExtension]
+    jinja2.Environment(extensions=extensions).parse(source)
+    return ""
+
+
+def tree(case: dict[str, Any]) -> str:
+    """Fails if state.apply would, before its first state, with the given minion options."""
+    import salt.state
+
+    cache = tempfile.mkdtemp(dir=os.getcwd())
+    opts = copy.deepcopy(salt.config.DEFAULT_MINION_OPTS)
+    opts.update(cachedir=cache, extension_modules=cache, file_client="local", autoload_dynamic_modules=False)
+    opts.update(case["options"], grains={"os": "Debian"})
+    if case["states"]:
+        opts["saltenv"] = opts["saltenv"] or "base"
+    # The trees call no execution module, and loading those would take most of the time.
+    no_modules = mock.patch.object(salt.loader, "minion_mods", return_value=mock.MagicMock())
+    no_states = mock.patch.object(salt.state.State, "call_high", return_value={})
+    with no_modules, no_states, salt.state.HighState(opts) as run:
+        errors = run.opts["pillar"].get("_errors")
+        if not errors and case["states"]:
+            errors = run.render_highstate({opts["saltenv"]: case["states"]})[1]
+        elif not errors:
+            errors = run.call_highstate()
+    if errors:
+        raise ValueError(errors)
+    return ""
 
 
 # Each loader overwrites the options of the one before.
