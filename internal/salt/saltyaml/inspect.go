@@ -1,0 +1,73 @@
+package saltyaml
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// ErrUndecided is for a text that Inspect cannot read, though Salt might.
+var ErrUndecided = errors.New("only Salt can tell whether the YAML is valid")
+
+// Salt parses with libyaml where PyYAML has it, and with PyYAML's own parser elsewhere.
+var (
+	// unusualText finds what the parsers read differently: directives, a byte-order mark after
+	// the start, and the rare line ends, which Salt on Windows also turns into usual ones.
+	unusualText = regexp.MustCompile(`(?m)^%\w|[\x{feff}\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	// questionMarkInBrackets finds one that may mark a key.
+	questionMarkInBrackets = regexp.MustCompile(`[\[{,]\s*\?`)
+	// commonFault finds the messages of our parser for which both of Salt's fail too.
+	commonFault = regexp.MustCompile(`did not find expected (key|'-' indicator|node content|',' or|<document start>|hexdecimal)` +
+		`|(values|keys|entries) are not allowed|could not find expected ':'|cannot start any token|names no anchor` +
+		`|unexpected (end of stream|document indicator)|unknown escape|violates indentation|control characters|second YAML document`)
+)
+
+// Inspect is DecodeFrom for a caller that must not refuse what Salt accepts. It returns an *Error only
+// if Salt fails on the text with either of its parsers, and ErrUndecided where Decode is stricter or may be.
+// The text must come from CleanText. With secret, errors quote none of it.
+func Inspect(source Source, text string, secret bool) (any, error) {
+	if len(text) > MaxBytes || unusualText.MatchString(text) {
+		return nil, ErrUndecided
+	}
+	v, err := inspect(builder{source: source, secret: secret}, text)
+	if fault, ok := errors.AsType[*Error](err); ok {
+		fault.Line = source.line(fault.Line)
+	}
+	return v, err
+}
+
+func inspect(b builder, text string) (any, error) {
+	root, err := parse(text, refusedInFile)
+	if err != nil && (!commonFault.MatchString(err.Error()) || hingesOnQuestionMark(text, err)) {
+		return nil, ErrUndecided
+	}
+	if root == nil {
+		return nil, err
+	}
+	if checkLimits(root, maxExpandedBytes) != nil || hasStandardTag(root) {
+		return nil, ErrUndecided
+	}
+	v, err := b.value(root)
+	if fault, ok := errors.AsType[*Error](err); ok && (fault.Cause == errNumber.Error() || fault.Cause == errLongNumber.Error()) {
+		return nil, ErrUndecided
+	}
+	return v, err
+}
+
+// hingesOnQuestionMark reports whether a fault changes with letters in place of the question marks.
+// Within brackets, each parser has its own rules for them.
+func hingesOnQuestionMark(text string, fault error) bool {
+	if !strings.Contains(text, "?") {
+		return false
+	}
+	_, again := parse(strings.ReplaceAll(text, "?", "x"), refusedInFile)
+	return again == nil || again.Error() != fault.Error() || questionMarkInBrackets.MatchString(text)
+}
+
+// hasStandardTag looks for tags such as !!binary, of which Salt reads more than Decode does.
+func hasStandardTag(n *yaml.Node) bool {
+	return strings.HasPrefix(explicitTag(n), "!!") || slices.ContainsFunc(n.Content, hasStandardTag)
+}
