@@ -3,6 +3,8 @@
 // Whatever it renders, Salt's renderer renders alike. Anything else is an
 // error that names the construct and its line. docs/salt-cloud-map.md lists
 // the subset.
+//
+// Inspect reads the whole of Jinja's grammar, and evaluates nothing.
 package jinja
 
 import (

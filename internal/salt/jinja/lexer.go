@@ -41,6 +41,7 @@ type lexer struct {
 	line    int
 	opts    Options
 	midLine bool // rest does not start a line
+	full    bool // take all of Jinja's names and literals, and not only those that Render evaluates
 	tokens  []token
 }
 
@@ -116,6 +117,9 @@ func (l *lexer) afterTag(sign string, block bool) {
 
 func (l *lexer) comment() {
 	body, _, closed := strings.Cut(l.rest, "#}")
+	if l.full && l.rest == "" {
+		return // Jinja overlooks an opener at the very end.
+	}
 	if !closed {
 		panic(failAt(l.line, "{# has no #}"))
 	}
@@ -128,6 +132,9 @@ func (l *lexer) raw() {
 	start := rawStart.FindStringSubmatch(l.rest)
 	l.advance(len(start[0]))
 	l.afterTag(start[1], false)
+	if l.full && l.rest == "" {
+		return // as for a comment
+	}
 	at := rawEnd.FindStringSubmatchIndex(l.rest)
 	if at == nil {
 		panic(failAt(line, "raw has no endraw"))
@@ -169,6 +176,9 @@ func (l *lexer) tag(opener, closer string) {
 
 // token takes one token inside a tag, and returns it as written.
 func (l *lexer) token() string {
+	if l.full {
+		return l.fullToken()
+	}
 	var text string
 	switch c := l.rest[0]; {
 	case c == '"' || c == '\'':
