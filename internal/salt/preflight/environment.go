@@ -1,0 +1,112 @@
+package preflight
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// environment has the files of an Environment as Salt's file server lists them.
+type environment struct {
+	name string
+	// files maps each path to the host's file in the first root that has it.
+	files Root
+	// folded has the paths in lower case. Windows and macOS find a file in any case.
+	folded map[string]bool
+	// paths are those of all files, and names those of the SLS files. Both are sorted.
+	paths, names []string
+	// partial is whether there are further roots, which we cannot see.
+	partial bool
+}
+
+func newEnvironment(from Environment, more bool) *environment {
+	env := &environment{name: from.Name, files: Root{}, folded: map[string]bool{}, partial: more || len(from.Roots) == 0}
+	for _, root := range slices.Backward(from.Roots) {
+		maps.Copy(env.files, root)
+	}
+	env.paths = slices.Sorted(maps.Keys(env.files))
+	for _, file := range env.paths {
+		env.folded[strings.ToLower(file)] = true
+		if name, isSLS := strings.CutSuffix(file, ".sls"); isSLS {
+			env.names = append(env.names, strings.ReplaceAll(strings.TrimSuffix(name, "/init"), "/", "."))
+		}
+	}
+	slices.Sort(env.names)
+	env.names = slices.Compact(env.names)
+	return env
+}
+
+// plainName matches what reaches the file system unchanged. Salt's URLs and Windows give other characters a meaning.
+var plainName = regexp.MustCompile(`^[\w./@+-]([\w./@+ -]*[\w@+-])?$`)
+
+// lacks reports whether the guest is certain not to find a path.
+func (e *environment) lacks(file string) bool {
+	return !e.partial && !e.folded[strings.ToLower(file)] && fs.ValidPath(file) && plainName.MatchString(file)
+}
+
+// lists reports whether Salt's list of SLS names has a name. For example, it finds web.init, but lists only web.
+func (e *environment) lists(name string) bool {
+	_, listed := slices.BinarySearch(e.names, name)
+	return listed
+}
+
+// slsPaths returns the two files that a name can mean, in Salt's order of preference.
+func slsPaths(name string) (single, inFolder string) {
+	base := strings.ReplaceAll(name, ".", "/")
+	return base + ".sls", base + "/init.sls"
+}
+
+// find returns the path of the file that Salt takes for an SLS name, if that is certain.
+func (e *environment) find(name string) (file string, ok bool) {
+	single, inFolder := slsPaths(name)
+	if e.files[single] != "" {
+		return single, true
+	}
+	return inFolder, e.files[inFolder] != "" && e.lacks(single)
+}
+
+// lacksSLS reports whether a name or a glob is certain to find nothing.
+func (e *environment) lacksSLS(name string) bool {
+	if !isGlob(name) {
+		single, inFolder := slsPaths(name)
+		return e.lacks(single) && e.lacks(inFolder)
+	}
+	return !e.partial && plainGlob.MatchString(name) && !slices.ContainsFunc(e.names, func(known string) bool {
+		return fnmatch(name, known) || fnmatch(strings.ToLower(name), strings.ToLower(known))
+	})
+}
+
+// expand returns the names that a glob is certain to match. Any other name stands for itself.
+func (e *environment) expand(name string) []string {
+	if !isGlob(name) {
+		return []string{name}
+	}
+	var matches []string
+	if plainGlob.MatchString(name) {
+		for _, known := range e.names {
+			if matchesAnywhere(name, known) {
+				matches = append(matches, known)
+			}
+		}
+	}
+	return matches
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// plainGlob matches the globs that path.Match reads as Python's fnmatch does.
+var plainGlob = regexp.MustCompile(`^([\w.*?+-]|\[!?(\w(-\w)?)+\])+$`)
+
+// fnmatch takes a plainGlob.
+func fnmatch(glob, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(glob, "[!", "[^"), name)
+	return matched
+}
+
+// matchesAnywhere reports whether a plainGlob matches a name on Windows too, where fnmatch ignores case.
+func matchesAnywhere(glob, name string) bool {
+	return fnmatch(glob, name) && fnmatch(strings.ToLower(glob), strings.ToLower(name))
+}

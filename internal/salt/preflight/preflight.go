@@ -1,0 +1,120 @@
+// Package preflight finds, on the host, faults in Salt trees that are certain to fail a run.
+//
+// It follows the run from the top files or the named states, through includes and Jinja's imports, and
+// checks Jinja's syntax, the YAML of files without Jinja, and that each name exists. It never refuses a tree
+// that Salt would run, so it passes over whatever depends on the guest, or on something that it cannot see.
+//
+// This is our own code because the host need not have Salt, and because Salt can check a tree only by rendering
+// it, which runs the tree's code and needs the guest's grains. Go's Jinja libraries lack Salt's tags.
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// Root maps each slash-separated path below one root to the host's file.
+type Root map[string]string
+
+// Environment is one of Salt's environments.
+type Environment struct {
+	Name string
+	// Roots are in Salt's order of search.
+	Roots []Root
+}
+
+// Run describes what Salt will be given.
+type Run struct {
+	// Files and Pillar have base first. A root may appear in several environments.
+	Files, Pillar []Environment
+	// States is empty for the highstate.
+	States []string
+	// Each of these may be empty.
+	Saltenv, Pillarenv, MinionID string
+	// Settings are the minion's or master's settings that the block gives, or nil.
+	Settings *saltyaml.Map
+	// MoreFiles and MorePillar say that roots which we cannot see come after these. No name is then
+	// missing, and x/init.sls is passed over, since Salt would prefer an x.sls in one of those roots.
+	MoreFiles, MorePillar bool
+	// SkipStates says that what will be applied is not known, so only the pillar is checked.
+	SkipStates bool
+}
+
+// Fault is a reason why Salt would fail.
+type Fault struct {
+	// File is the host's file. It is empty, and Line is 0, for a name in Run.States.
+	File string
+	Line int
+	// Message never quotes a pillar file.
+	Message string
+}
+
+func (f Fault) Error() string {
+	if f.File == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+}
+
+// Check returns the faults of a run, sorted by file and line, and the number of files that it checked.
+func Check(run Run) (faults []Fault, checkedFiles int) {
+	config := readSettings(run)
+	found := &findings{faults: map[Fault]bool{}, checked: map[string]bool{}, pillarFiles: hostFiles(run.Pillar)}
+	if !config.skipPillar {
+		pillar := newTree(run.Pillar, run.MorePillar, config, found)
+		pillar.isPillar = true
+		pillar.followPillarTop()
+		pillar.checkQueued()
+	}
+	if !config.skipStates {
+		states := newTree(run.Files, config.moreFiles, config, found)
+		if len(run.States) == 0 {
+			states.followStateTop()
+		} else {
+			states.followNamed(run.States)
+		}
+		states.checkQueued()
+	}
+
+	for fault := range found.faults {
+		faults = append(faults, fault)
+	}
+	slices.SortFunc(faults, func(a, b Fault) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return faults, len(found.checked)
+}
+
+// findings has each fault and file once, however many ways lead to it.
+type findings struct {
+	faults      map[Fault]bool
+	checked     map[string]bool
+	pillarFiles map[string]bool
+}
+
+func (f *findings) report(at saltyaml.Position, format string, args ...any) {
+	f.faults[Fault{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)}] = true
+}
+
+// quote returns words from a file for a message, or standIn if the file may hold secrets.
+func (f *findings) quote(file, words, standIn string) string {
+	if f.pillarFiles[file] {
+		return standIn
+	}
+	return fmt.Sprintf("%q", words)
+}
+
+func hostFiles(environments []Environment) map[string]bool {
+	files := map[string]bool{}
+	for _, env := range environments {
+		for _, root := range env.Roots {
+			for _, file := range root {
+				files[file] = true
+			}
+		}
+	}
+	return files
+}

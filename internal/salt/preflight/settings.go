@@ -1,0 +1,156 @@
+package preflight
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/jinja"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// settings are what a run's configuration means for the check.
+type settings struct {
+	skipStates, skipPillar bool
+	// skipStateTop is set where we cannot tell which top files are read, and
+	// skipStateTargets where we cannot tell how they are merged.
+	skipStateTop, skipStateTargets bool
+	skipYAML                       bool
+	moreFiles                      bool
+
+	saltenv, pillarenv, minionID string
+	topFile, topSaltenv          string
+	renderer                     string
+	// Salt renders top files with jinja_env, and SLS files with jinja_sls_env.
+	topJinja, slsJinja jinja.Options
+}
+
+// With any of these, files may be read or rendered in ways that we cannot see.
+var opaqueSettings = []string{
+	"include", "default_include", "use_master_when_local", "file_ignore_glob", "file_ignore_regex",
+	"renderer_blacklist", "renderer_whitelist", "render_dirs", "module_dirs",
+}
+
+func readSettings(run Run) settings {
+	given := options{run.Settings}
+	s := settings{
+		skipYAML:   given.isSet("use_yamlloader_old"),
+		moreFiles:  run.MoreFiles,
+		topFile:    strings.TrimPrefix(strings.TrimPrefix(given.text("state_top", "top.sls"), "salt://"), "/"),
+		topSaltenv: given.text("state_top_saltenv", ""),
+		renderer:   given.text("renderer", "jinja|yaml"),
+		saltenv:    given.text("saltenv", given.text("environment", run.Saltenv)),
+		pillarenv:  given.text("pillarenv", run.Pillarenv),
+	}
+	if !given.isSet("append_domain") && given.text("id", run.MinionID) == run.MinionID {
+		s.minionID = run.MinionID
+	}
+
+	var topKnown, slsKnown bool
+	s.topJinja, topKnown = given.jinja("jinja_env")
+	s.slsJinja, slsKnown = given.jinja("jinja_sls_env")
+	opaque := !topKnown || !slsKnown || slices.ContainsFunc(opaqueSettings, given.isSet) || replacesRenderer(run.Files) ||
+		slices.ContainsFunc([]string{"state_top", "state_top_saltenv", "renderer", "saltenv", "environment", "pillarenv"}, given.isNotText)
+
+	rootsFirst, alone := given.rootsBackend()
+	s.moreFiles = s.moreFiles || !alone
+	followsLinks := !given.has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
+	s.skipStates = opaque || run.SkipStates || given.has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
+		!followsLinks || given.isSet("fileserver_ignoresymlinks") || run.Saltenv != "" && s.saltenv != run.Saltenv
+	// With master_tops, a top file that fails to render is only logged.
+	s.skipStateTop = given.isSet("master_tops") || s.saltenv == "" && given.isSet("env_order")
+	s.skipStateTargets = given.text("top_file_merging_strategy", "merge") != "merge"
+
+	// These two choose the pillar's environment by the state's, which matters unless both can only be base.
+	bySaltenv := given.isSet("pillarenv_from_saltenv") || given.text("pillar_source_merging_strategy", "") == "none"
+	onlyBase := len(run.Pillar) == 1 && (s.saltenv == "" || s.saltenv == "base")
+	s.skipPillar = opaque || given.has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
+		bySaltenv && !onlyBase || run.Pillarenv != "" && s.pillarenv != run.Pillarenv
+	return s
+}
+
+// replacesRenderer reports whether a tree has its own version of a renderer that we take for known.
+func replacesRenderer(environments []Environment) bool {
+	for _, env := range environments {
+		for _, root := range env.Roots {
+			for _, name := range []string{"jinja", "yaml", "gpg"} {
+				if module := path.Join("_renderers", name); root[module+".py"] != "" || root[module+"/__init__.py"] != "" {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func hasDynamicEnvironment(environments []Environment) bool {
+	return slices.ContainsFunc(environments, func(env Environment) bool { return env.Name == "__env__" })
+}
+
+// options reads a mapping of Salt's configuration.
+type options struct{ *saltyaml.Map }
+
+func (o options) has(key string) bool {
+	_, has := o.Get(key)
+	return has
+}
+
+func (o options) isSet(key string) bool {
+	value, _ := o.Get(key)
+	return isTrue(value)
+}
+
+func (o options) isNotText(key string) bool {
+	value, _ := o.Get(key)
+	_, isText := value.(string)
+	return value != nil && !isText
+}
+
+func (o options) text(key, otherwise string) string {
+	value, _ := o.Get(key)
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return otherwise
+}
+
+// jinja reads jinja_env or jinja_sls_env. known is false if it may change Jinja's syntax.
+func (o options) jinja(key string) (opts jinja.Options, known bool) {
+	value, _ := o.Get(key)
+	env, _ := value.(*saltyaml.Map)
+	for name, value := range env.All() {
+		switch name {
+		case "trim_blocks":
+			opts.TrimBlocks = isTrue(value)
+		case "lstrip_blocks":
+			opts.LstripBlocks = isTrue(value)
+		case "keep_trailing_newline":
+		default:
+			return opts, false
+		}
+	}
+	opts.TrimBlocks = opts.TrimBlocks || o.isSet("jinja_trim_blocks")
+	opts.LstripBlocks = opts.LstripBlocks || o.isSet("jinja_lstrip_blocks")
+	return opts, true
+}
+
+// rootsBackend tells whether file_roots are searched first, and whether nothing else is searched.
+func (o options) rootsBackend() (first, alone bool) {
+	value, given := o.Get("fileserver_backend")
+	if !given {
+		return true, true
+	}
+	backends, _ := value.([]any)
+	return len(backends) > 0 && backends[0] == "roots", len(backends) == 1
+}
+
+// isTrue is Python's idea of a true value.
+func isTrue(value any) bool {
+	switch v := value.(type) {
+	case *saltyaml.Map:
+		return v.Len() > 0
+	case []any:
+		return len(v) > 0
+	}
+	return value != nil && value != false && value != "" && value != int64(0) && value != 0.0
+}
