@@ -62,7 +62,7 @@ func (f Fault) Error() string {
 // Check returns the faults of a run, sorted by file and line, and the number of files that it checked.
 func Check(run Run) (faults []Fault, checkedFiles int) {
 	config := readSettings(run)
-	found := &findings{faults: map[Fault]bool{}, checked: map[string]bool{}, pillarFiles: hostFiles(run.Pillar)}
+	found := &findings{faults: map[Fault]bool{}, checked: map[string]bool{}, notes: map[string]string{}, pillarFiles: hostFiles(run.Pillar)}
 	if !config.skipPillar {
 		pillar := newTree(run.Pillar, run.MorePillar, config, found)
 		pillar.isPillar = true
@@ -93,10 +93,12 @@ type findings struct {
 	faults      map[Fault]bool
 	checked     map[string]bool
 	pillarFiles map[string]bool
+	// notes are added to each fault in a file.
+	notes map[string]string
 }
 
 func (f *findings) report(at saltyaml.Position, format string, args ...any) {
-	f.faults[Fault{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)}] = true
+	f.faults[Fault{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...) + f.notes[at.File]}] = true
 }
 
 // quote returns words from a file for a message, or standIn if the file may hold secrets.

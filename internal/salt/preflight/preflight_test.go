@@ -137,7 +137,7 @@ func oneFile(text string, want ...string) example {
 var encodings = []example{
 	oneFile("\ufeffa: test.nop\r\nb: test.nop\r\n"),
 	oneFile("\ufeff{% set a = 1 %}\ninclude:\n  - b\n", `salt/a.sls:3: the SLS "b"`),
-	oneFile("\ufeff#!yaml\n# {{ }}\n", "salt/a.sls:2: invalid Jinja"),
+	oneFile("\ufeff#!yaml\n# {{ }}\n", `salt/a.sls:2: invalid Jinja: expected a value, at "}}"; Salt does not see the #! line`),
 	oneFile("a: test.nop\n# caf\xe9\n", "salt/a.sls:2: the text is not UTF-8"),
 	oneFile("\xff\xfea\x00:\x00", "salt/a.sls:1: the text is not UTF-8"),
 }

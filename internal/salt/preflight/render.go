@@ -6,8 +6,10 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/jinja"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -16,8 +18,8 @@ type document struct {
 	// data has entries that every rendering has, and complete is whether there are no others.
 	data     *saltyaml.Map
 	complete bool
-	// text is the file's source.
-	text string
+	// mayIgnoreMissing is whether a template has that option of pillar top files, perhaps outside data.
+	mayIgnoreMissing bool
 }
 
 var (
@@ -35,9 +37,12 @@ func (t *tree) render(env *environment, file string, isTop bool) document {
 		return document{}
 	}
 	pipeline := t.renderer
-	// Salt does not see a #! line behind a byte-order mark.
-	if first, _, _ := strings.Cut(text, "\n"); !hasBOM && strings.HasPrefix(first, "#!") && !strings.HasPrefix(first, "#!/") {
-		pipeline = strings.TrimSpace(first)[2:]
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "#!") && !strings.HasPrefix(first, "#!/") {
+		if hasBOM {
+			t.notes[hostFile] = "; Salt does not see the #! line behind a byte-order mark, so save the file without one"
+		} else {
+			pipeline = strings.TrimSpace(first)[2:]
+		}
 	}
 	stages := knownRenderers.FindStringSubmatch(pipeline)
 	if stages == nil || jinjaHeader.MatchString(text) {
@@ -50,7 +55,11 @@ func (t *tree) render(env *environment, file string, isTop bool) document {
 		if outline == nil || t.skipYAML {
 			return document{}
 		}
-		return document{data: certainData(hostFile, outline.Lines, isTop), text: text}
+		hasOption := func(line jinja.Line) bool { return strings.Contains(line.Text, "ignore_missing") }
+		return document{
+			data:             certainData(hostFile, outline.Lines, isTop),
+			mayIgnoreMissing: strings.Contains(text, "ignore_missing") || slices.ContainsFunc(outline.Lines, hasOption),
+		}
 	}
 	// Salt takes a file of white space for empty, even with tabs.
 	if strings.TrimSpace(text) == "" {
@@ -62,7 +71,7 @@ func (t *tree) render(env *environment, file string, isTop bool) document {
 		t.report(saltyaml.Position{File: hostFile, Line: 1}, "the file is not a mapping; look for a key without its colon")
 		return document{}
 	}
-	return document{data: data, complete: ok, text: text}
+	return document{data: data, complete: ok}
 }
 
 func hasJinja(text string) bool {

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
@@ -120,7 +119,7 @@ func (t *tree) followPillarTop() {
 // noteIgnoreMissing records the names that may be missing. The option covers them wherever
 // they are used in the environment, even if its own target does not match.
 func (t *tree) noteIgnoreMissing(f top) {
-	if !f.complete && (f.data == nil || strings.Contains(f.text, "ignore_missing")) {
+	if !f.complete && (f.data == nil || f.mayIgnoreMissing) {
 		t.anyMayBeMissing = true
 	}
 	for _, env := range t.environments {

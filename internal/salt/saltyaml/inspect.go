@@ -19,6 +19,8 @@ var (
 	unusualText = regexp.MustCompile(`(?m)^%\w|[\x{feff}\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
 	// questionMarkInBrackets finds one that may mark a key.
 	questionMarkInBrackets = regexp.MustCompile(`[\[{,]\s*\?`)
+	// emptyTag finds a lone exclamation mark, which the parsers end and resolve differently.
+	emptyTag = regexp.MustCompile(`(?m)(^ *|[:?-] +|[\[{,]\s*)![\s,\]}]`)
 	// commonFault finds the messages of our parser for which both of Salt's fail too.
 	commonFault = regexp.MustCompile(`did not find expected (key|'-' indicator|node content|',' or|<document start>|hexdecimal)` +
 		`|(values|keys|entries) are not allowed|could not find expected ':'|cannot start any token|names no anchor` +
@@ -51,8 +53,10 @@ func inspect(b builder, text string) (any, error) {
 		return nil, ErrUndecided
 	}
 	v, err := b.value(root)
-	if fault, ok := errors.AsType[*Error](err); ok && (fault.Cause == errNumber.Error() || fault.Cause == errLongNumber.Error()) {
-		return nil, ErrUndecided
+	if fault, ok := errors.AsType[*Error](err); ok {
+		if fault.Cause == errNumber.Error() || fault.Cause == errLongNumber.Error() || emptyTag.MatchString(text) {
+			return nil, ErrUndecided
+		}
 	}
 	return v, err
 }

@@ -12,7 +12,7 @@ import (
 
 // Decode refuses each of these, and one of Salt's parsers reads it.
 var stricterThanSalt = []string{
-	"a: !!binary aGk=\n", "a: !!set {b}\n", "%YAML 1.2\n---\na: 1\n", "a: |\n  \tb\n", `a: "\ud83d"`, "a: [b ?]\n", "&a [*a]",
+	"a: !!binary aGk=\n", "a: !!set {b}\n", "%YAML 1.2\n---\na: 1\n", "a: |\n  \tb\n", `a: "\ud83d"`, "a: [b ?]\n", "&a [*a]", "a: [!, b]",
 	strings.Repeat("[", 150) + strings.Repeat("]", 150),
 }
 

@@ -12,14 +12,14 @@ import tempfile
 from typing import Any
 from unittest import mock
 
-import jinja2
+import jinja2  # type: ignore[import-not-found]
 import salt.config
 import salt.loader
 import salt.output
 import salt.utils.jinja
 import salt.utils.yaml
 import salt.utils.yamlloader
-import yaml as pyyaml
+import yaml as pyyaml  # type: ignore[import-untyped]
 
 
 def typed(value: Any) -> str:
