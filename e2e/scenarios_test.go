@@ -93,8 +93,8 @@ func runScenario(t *testing.T, file, saltVersion string) {
 		"REPO="+testenv.Root(), "SALT_VERSION="+saltVersion, "SALT_SERIES="+testenv.Series(t, saltVersion))
 	for _, need := range header(t, file, "needs") {
 		switch need {
-		case "ansible":
-			vars = append(vars, "ANSIBLE="+testenv.Fetched(t, "ansible"))
+		case "ansible", "wheels":
+			vars = append(vars, strings.ToUpper(need)+"="+testenv.Fetched(t, need))
 		case "onedir":
 			archive := testenv.Onedir(t)
 			vars = append(vars, "ONEDIR="+archive, "ONEDIR_VERSION="+strings.Split(filepath.Base(archive), "-")[1])

@@ -17,7 +17,7 @@ type option struct{ name, kind, doc string }
 // kinds gives Go's types the names that templates use.
 var kinds = map[string]string{
 	"string": "string", "bool": "bool", "config.Trilean": "bool", "int": "number", "time.Duration": "duration",
-	"[]string": "list(string)", "map[string]string": "map(string)",
+	"[]string": "list(string)", "map[string]string": "map(string)", "[]Environment": "block",
 }
 
 // readOptions lists the options of a struct, with those of the module's structs that it squashes in.

@@ -21,7 +21,7 @@ debian_root() {
 }
 
 # guest_root DIR makes the lowest layer of every test guest. It has no xz, as minimal Debian has none.
-guest_root() { debian_root "$1" python3,busybox,procps,mount; }
+guest_root() { debian_root "$1" python3,busybox,procps,mount,gpg,gpg-agent; }
 
 # demo_disk DIR SALT_VERSION makes base.qcow2, with systemd and Salt, and the key of its login. The disk
 # has no boot loader: QEMU is given the vmlinuz and initrd that lie beside it.

@@ -51,3 +51,10 @@ guest_ansible() {
 	sed -i '1s|.*|#!/usr/bin/python3|' "$1"/bin/*
 	"$cache/salt/3008/bin/python3" -m compileall -q --invalidation-mode unchecked-hash "$packages"
 }
+
+# salt_wheels DIR REQUIREMENT... downloads wheels for pip_packages, without the Salt that they depend on.
+salt_wheels() {
+	local dir=$1
+	shift
+	"$cache/salt/3008/bin/pip" download --no-deps --only-binary :all: --dest "$dir" "$@"
+}
