@@ -22,6 +22,7 @@ type Plan struct {
 	MaxPasses, MaxReboots int
 	RebootIfRequired      bool
 	VerifyIdempotent      bool
+	SkipApply             bool
 	// Patience is start_retry_timeout.
 	Patience time.Duration
 	// CanReboot is whether the builder's guest is a machine that Packer can connect to again.
@@ -80,18 +81,10 @@ type attempt struct {
 
 // sequence returns what kept the run from ending properly. What Salt reported is in a.outcome.
 func (a *attempt) sequence(ctx context.Context) error {
-	if err := a.applyUntilSettled(ctx); err != nil {
+	good, err := a.applyAndVerify(ctx)
+	if err != nil {
 		return err
 	}
-	good := a.outcome.Result.Succeeded()
-	if good && a.plan.VerifyIdempotent {
-		reply, err := a.do(ctx, Verify)
-		if a.outcome.Second = reply.Result; err != nil {
-			return err
-		}
-		good = reply.Result.Idempotent()
-	}
-
 	last := Finish
 	if good && a.plan.RebootIfRequired {
 		last = FinishAndReboot
@@ -108,6 +101,22 @@ func (a *attempt) sequence(ctx context.Context) error {
 	}
 	a.outcome.Reboots++
 	return nil
+}
+
+// applyAndVerify reports whether Salt has found nothing wrong.
+func (a *attempt) applyAndVerify(ctx context.Context) (bool, error) {
+	if a.outcome.Skipped = a.plan.SkipApply; a.plan.SkipApply {
+		return true, nil
+	}
+	if err := a.applyUntilSettled(ctx); err != nil {
+		return false, err
+	}
+	if good := a.outcome.Result.Succeeded(); !good || !a.plan.VerifyIdempotent {
+		return good, nil
+	}
+	reply, err := a.do(ctx, Verify)
+	a.outcome.Second = reply.Result
+	return a.output.Idempotent(reply.Result), err
 }
 
 func (a *attempt) applyUntilSettled(ctx context.Context) error {

@@ -29,7 +29,7 @@ var errGoingDown = errors.New("the guest is shutting down")
 func (a *attempt) reach(ctx context.Context, finished []string) error {
 	a.output.Phase("prepare")
 	arrival := Arrival{
-		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired,
+		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply,
 		WatchReboots: a.plan.MaxReboots > 0,
 		MayReboot:    a.plan.CanReboot && a.outcome.Reboots < a.plan.MaxReboots,
 		Resumed:      a.started,

@@ -40,13 +40,16 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 		Conn:   guest.New(build.Communicator, build.GeneratedData),
 		Cache:  fetch.Cache{Dir: folder, Progress: build.UI},
 		Output: run.New(build.UI, run.Options{
-			Provisioner:      provisioner,
-			BuildName:        build.Config.PackerBuildName,
-			Masker:           data.Masker,
-			ReportFile:       s.ReportFile,
-			Forgive:          s.NoExitOnFailure,
-			VerifyIdempotent: s.VerifyIdempotent,
-			LogIsShown:       logIsShown,
+			Provisioner:          provisioner,
+			BuildName:            build.Config.PackerBuildName,
+			Masker:               data.Masker,
+			ReportFile:           s.ReportFile,
+			Forgive:              s.NoExitOnFailure,
+			VerifyIdempotent:     s.VerifyIdempotent,
+			IdempotentIgnore:     s.IdempotentIgnore,
+			SensitivePillar:      s.SensitivePillar,
+			CanInstallExtensions: provisioner == "salt-masterless",
+			LogIsShown:           logIsShown,
 		}),
 	}, err
 }

@@ -30,6 +30,7 @@ var (
 		name string
 	}{
 		"environment_vars": {reflect.TypeFor[[]string](), `a list such as ["NAME=value"]`},
+		"pip_packages":     {reflect.TypeFor[[]string](), `a list such as ["saltext.mysql"]`},
 		"sudo_password":    {reflect.TypeFor[string](), "a string"},
 	}
 )
@@ -103,11 +104,8 @@ func render(option string, value any, isHCL bool, context *interpolate.Context) 
 		}
 		return value, nil
 	case !isHCL || slices.Contains(alwaysTemplates, option):
-		// The SDK renders a list in place.
-		if list, isList := value.([]any); isList {
-			value = slices.Clone(list)
-		}
-		rendered, err := interpolate.RenderMap(map[string]any{option: value}, context, nil)
+		// The SDK renders lists and blocks in place.
+		rendered, err := interpolate.RenderMap(map[string]any{option: deepCopy(value)}, context, nil)
 		if err != nil && secret {
 			return nil, fmt.Errorf("is not a valid Go template; pass text that holds {{ through a user variable")
 		} else if err != nil {
@@ -119,4 +117,22 @@ func render(option string, value any, isHCL bool, context *interpolate.Context) 
 		return nil, fmt.Errorf("holds a NUL character, which no path or command can; remove it")
 	}
 	return value, nil
+}
+
+func deepCopy(value any) any {
+	switch value := value.(type) {
+	case []any:
+		items := slices.Clone(value)
+		for i, item := range items {
+			items[i] = deepCopy(item)
+		}
+		return items
+	case map[string]any:
+		fields := maps.Clone(value)
+		for name, field := range fields {
+			fields[name] = deepCopy(field)
+		}
+		return fields
+	}
+	return value
 }

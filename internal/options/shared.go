@@ -22,6 +22,12 @@ type Shared struct {
 	LocalStateTree string `mapstructure:"local_state_tree"`
 	// Folder of pillar on the host.
 	LocalPillarRoots string `mapstructure:"local_pillar_roots"`
+	// More folders of states on the host, searched in this order, after `local_state_tree` and before `formulas`. Globs such as `formulas/*` are allowed.
+	FileRoots []string `mapstructure:"file_roots"`
+	// More folders of pillar on the host, searched in this order, after `local_pillar_roots`. Globs are allowed.
+	PillarRoots []string `mapstructure:"pillar_roots"`
+	// A further Salt environment, with a `name` and its own `file_roots` and `pillar_roots`. The block may be repeated.
+	Environments []Environment `mapstructure:"environment"`
 	// Formulas to fetch, as go-getter addresses. The state name of
 	// `git::https://example.com/x-formula.git//x?ref=v1.2.3` is `x`.
 	Formulas []string `mapstructure:"formulas"`
@@ -30,13 +36,18 @@ type Shared struct {
 	Exclude []string `mapstructure:"exclude"`
 	// SLS names to apply in one run. Unset or empty, the highstate runs.
 	States []string `mapstructure:"states"`
-	// The environment to take states from. The state tree serves as its root.
+	// The environment to take states from. Unless an `environment` block gives it roots, it has those of `base`.
 	Saltenv string `mapstructure:"saltenv"`
-	// The environment to take pillar from. The pillar tree serves as its root.
+	// The environment to take pillar from. Unless an `environment` block gives it roots, it has those of `base`.
 	Pillarenv string `mapstructure:"pillarenv"`
 	// Secret data as a JSON or YAML mapping, merged over the pillar tree at every
 	// depth. Its values are masked in the output and stay out of the image.
 	Pillar string `mapstructure:"pillar"`
+	// Globs on pillar paths, such as `mysql:user:*:password`. When set, the values at and below
+	// these paths are the ones masked, wherever they come from, and other values of `pillar` stay readable.
+	SensitivePillar []string `mapstructure:"sensitive_pillar"`
+	// Folder on the host with the GnuPG keys for `#!yaml|gpg`. They stay out of the image. With it, a value that cannot be decrypted is an error.
+	GPGKeydir string `mapstructure:"gpg_keydir"`
 	// Grains for this run only, as a JSON or YAML mapping. They are not masked.
 	Grains string `mapstructure:"grains"`
 	// The minion's id for this run only. The default is the id that the guest would take by itself.
@@ -61,17 +72,22 @@ type Shared struct {
 	StartRetryTimeout string `mapstructure:"start_retry_timeout"`
 	// After a successful run, run again with `test=True`, and fail if any state would still change.
 	VerifyIdempotent bool `mapstructure:"verify_idempotent"`
+	// Globs on state ids. The changes of these states count neither for `verify_idempotent` nor for `max_passes`.
+	IdempotentIgnore []string `mapstructure:"idempotent_ignore"`
 	// Where on the host to write a report, after a failure too: JUnit if the name ends in `.xml`, JSON otherwise.
 	ReportFile string `mapstructure:"report_file"`
 }
 
 // Data is what the shared options say, once read.
 type Data struct {
+	Roots Roots
+	// Keys are the files of gpg_keydir, by their slash-separated paths in it.
+	Keys map[string][]byte
 	// Pillar and Grains are never nil.
 	Pillar, Grains *saltyaml.Map
 	// LogLevel is spelled as Salt wants it, or empty.
 	LogLevel string
-	// Masker knows the pillar's values and the sudo password.
+	// Masker knows the sudo password, and the values of pillar unless sensitive_pillar chooses among them.
 	Masker *mask.Masker
 	// Sequence does not say yet whether the guest can reboot.
 	Sequence engine.Plan
@@ -85,8 +101,7 @@ var (
 
 // Check adds what is wrong with the shared options to problems.
 func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
-	problems.Folder("local_state_tree", s.LocalStateTree)
-	problems.Folder("local_pillar_roots", s.LocalPillarRoots)
+	roots := s.checkRoots(problems)
 	problems.Add(formula.Validate(slices.DeleteFunc(slices.Clone(s.Formulas), problems.Unknown))...)
 	for _, pattern := range s.Exclude {
 		if err := tree.CheckPattern(pattern); err != nil {
@@ -108,14 +123,27 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 	}
 	problems.outputFile("report_file", s.ReportFile)
 
+	for _, option := range []struct {
+		name     string
+		patterns []string
+	}{{"sensitive_pillar", s.SensitivePillar}, {"idempotent_ignore", s.IdempotentIgnore}} {
+		if slices.Contains(option.patterns, "") {
+			problems.Addf(option.name, "an item is empty; remove it")
+		}
+	}
+
 	data := Data{
+		Roots:    roots,
+		Keys:     s.readKeys(problems),
 		Pillar:   problems.Inline("pillar", s.Pillar, packer),
 		Grains:   problems.Inline("grains", s.Grains, packer),
 		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),
 		Masker:   &mask.Masker{},
 		Sequence: s.checkSequence(problems),
 	}
-	addSecrets(data.Masker, data.Pillar, false)
+	if len(s.SensitivePillar) == 0 {
+		addSecrets(data.Masker, data.Pillar, false)
+	}
 	data.Masker.Add(s.SudoPassword, true)
 	// Only legacy JSON tells us the values of sensitive variables.
 	for _, name := range packer.PackerSensitiveVars {

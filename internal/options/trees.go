@@ -5,49 +5,59 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
 )
 
-// The top folders of the tree that Trees returns.
-const (
-	StatesFolder = "states"
-	PillarFolder = "pillar"
-)
-
-// HasStates reports whether the block brings states of its own.
-func (s *Shared) HasStates() bool { return s.LocalStateTree != "" || len(s.Formulas) > 0 }
-
-// Trees fetches the formulas and gathers them with the local trees, whose files win.
-// It tells say where each formula came from.
-func (s *Shared) Trees(ctx context.Context, cache fetch.Cache, say func(string)) (*tree.Tree, error) {
-	formulas, err := formula.Fetch(ctx, cache, s.Formulas)
+// Trees fetches the formulas and gathers them with the local roots.
+func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
+	formulas, err := formula.Fetch(ctx, b.Cache, b.Formulas)
 	if err != nil {
 		return nil, err
 	}
-	type part struct{ option, source, at string }
+	for _, f := range formulas {
+		b.Output.Say("Formula " + f.Name + " comes from " + f.Source)
+	}
+	for _, root := range b.Data.Roots.States.Roots {
+		if entries, err := os.ReadDir(root.Source); err == nil && !slices.ContainsFunc(entries, isVisible) && b.Data.Roots.States.Listed {
+			b.Output.Warn(fmt.Sprintf("Warning: the root %q is empty. If it is a Git submodule, run git submodule update --init.", root.Source))
+		}
+	}
+	return b.gather(ctx, b.Data.Roots, formulas)
+}
+
+// gather adds the local roots last, so that their files win over those of a formula in the same folder.
+func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula) (*tree.Tree, error) {
+	type part struct{ option, source, root, below string }
 	var parts []part
 	for _, f := range formulas {
-		say("Formula " + f.Name + " comes from " + f.Source)
 		for _, modules := range f.Modules {
-			parts = append(parts, part{"formulas", modules, StatesFolder + "/" + filepath.Base(modules)})
+			parts = append(parts, part{"formulas", modules, r.formulas, "/" + filepath.Base(modules)})
 		}
-		parts = append(parts, part{"formulas", f.Dir, StatesFolder + "/" + f.Name})
+		parts = append(parts, part{"formulas", f.Dir, r.formulas, "/" + f.Name})
 	}
-	parts = append(parts, part{"local_state_tree", s.LocalStateTree, StatesFolder}, part{"local_pillar_roots", s.LocalPillarRoots, PillarFolder})
+	for _, root := range slices.Concat(r.States.Roots, r.Pillar.Roots) {
+		if root.Source != "" {
+			parts = append(parts, part{root.Option, root.Source, root.At, ""})
+		}
+	}
 
-	// Some users keep the pillar inside the state tree. Check has reported a folder that is missing.
-	pillar, _ := os.Stat(s.LocalPillarRoots)
+	// Some users keep the pillar and the keys inside a state root.
+	folder := tree.Folder{Exclude: s.Exclude, Private: r.Pillar.Sources()}
+	if keys, err := os.Stat(s.GPGKeydir); err == nil {
+		folder.Skip = append(folder.Skip, keys)
+	}
 	var trees tree.Tree
 	for _, p := range parts {
-		if p.source == "" {
-			continue
-		}
-		if err := trees.Add(ctx, tree.Folder{Source: p.source, At: p.at, Exclude: s.Exclude, Private: pillar}); err != nil {
+		folder.Source, folder.Root, folder.At = p.source, p.root, p.root+p.below
+		if err := trees.Add(ctx, folder); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.option, err)
 		}
 	}
 	return &trees, nil
 }
+
+func isVisible(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), ".") }

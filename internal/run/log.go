@@ -80,8 +80,8 @@ func tells(failure, message string) bool {
 	})
 }
 
-// ForgetErrors drops the errors that are still held. It is for when Salt starts over with the custom modules that it lacked.
-func (r *Run) ForgetErrors() {
+// forgetErrors drops the errors that are still held. It is for when Salt starts over with the custom modules that it lacked.
+func (r *Run) forgetErrors() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.log.held = nil

@@ -12,18 +12,22 @@ func (r *Run) EndPass(res *result.Result, pass, maxPasses int) bool {
 	for _, state := range res.States {
 		r.show(state)
 	}
+	counted := res.Ignoring(r.options.IdempotentIgnore)
 	var unsettled []string
 	if len(res.Errors) > 0 {
 		unsettled = append(unsettled, "no state ran: "+r.line(strings.Join(res.Errors, " "), detailWidth))
 	}
 	for _, status := range []result.Status{result.Failed, result.Changed} {
-		if states := res.With(status); len(states) > 0 {
+		if states := counted.With(status); len(states) > 0 {
 			unsettled = append(unsettled, fmt.Sprintf("%s %s (%s)", plural(len(states), "state"), status, r.list(states)))
 		}
 	}
 	reason := strings.Join(unsettled, ", and ")
 
 	switch {
+	case reason == "" && len(counted.States) < len(res.States):
+		r.console.Say(fmt.Sprintf("Settled: pass %d changed nothing but %s of idempotent_ignore.", pass, plural(len(res.States)-len(counted.States), "state")))
+		return false
 	case reason == "":
 		r.console.Say(fmt.Sprintf("Settled: pass %d changed nothing.", pass))
 		return false

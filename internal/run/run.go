@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -29,6 +31,10 @@ type Options struct {
 	// Forgive is no_exit_on_failure.
 	Forgive          bool
 	VerifyIdempotent bool
+	IdempotentIgnore result.Patterns
+	SensitivePillar  []string
+	// CanInstallExtensions is whether the provisioner has pip_packages.
+	CanInstallExtensions bool
 	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.
 	LogIsShown bool
 }
@@ -40,6 +46,9 @@ type Outcome struct {
 	Result *result.Result
 	// Second is the result of the run with test=True that verify_idempotent asks for.
 	Second *result.Result
+
+	// Skipped is whether skip_apply has asked for no result.
+	Skipped bool
 
 	Passes, Reboots, Attempts int
 }
@@ -56,11 +65,12 @@ type Run struct {
 	shown        map[stateKey]bool
 	log          saltLog
 	warnedOfSalt bool
+	sensitive    sensitivePillar
 }
 
 // New starts the clock.
 func New(console Console, options Options) *Run {
-	return &Run{options: options, console: console, started: time.Now(), shown: map[stateKey]bool{}}
+	return &Run{options: options, console: console, started: time.Now(), shown: map[stateKey]bool{}, sensitive: sensitivePillar{matched: map[string]bool{}}}
 }
 
 // Phase ends the phase that is under way and begins the one named.
@@ -88,9 +98,13 @@ func (r *Run) Finish(outcome Outcome, fault error) error {
 	r.endPhase()
 	r.mu.Unlock()
 
+	r.ReleaseOutput()
 	r.endLog(outcome.Result)
+	r.warnOfUnmatchedPillar()
 	var reported error
 	if outcome.Result != nil {
+		outcome.Result = r.advise(outcome.Result, outcome.SaltVersion)
+		r.warnOfUnmatchedStates(outcome.Result)
 		r.summarize(outcome)
 		reported = r.failure(outcome.Result)
 	}
@@ -99,6 +113,8 @@ func (r *Run) Finish(outcome Outcome, fault error) error {
 	case errors.Is(fault, context.Canceled):
 		fault = errors.New("the run was cancelled, by an interrupt or the block's timeout")
 	case fault != nil:
+	case outcome.Skipped:
+		r.Say("Salt and the trees are in place. No state was run, as skip_apply is set.")
 	case outcome.Result == nil:
 		fault = errors.New("no result came back from Salt")
 	case reported == nil && r.options.VerifyIdempotent:
@@ -141,7 +157,11 @@ func (r *Run) verify(second *result.Result) ([]result.State, error) {
 	if len(second.Errors) > 0 {
 		return nil, fmt.Errorf("verify_idempotent: in the second run, %w", r.failure(second))
 	}
-	restless := second.Restless()
+	restless := second.Ignoring(r.options.IdempotentIgnore).Restless()
+	if ignored := len(second.Restless()) - len(restless); len(restless) == 0 && ignored > 0 {
+		r.Say(fmt.Sprintf("A second run would change nothing but %s of idempotent_ignore.", plural(ignored, "state")))
+		return nil, nil
+	}
 	if len(restless) == 0 {
 		r.Say("A second run would change nothing.")
 		return nil, nil
@@ -150,4 +170,32 @@ func (r *Run) verify(second *result.Result) ([]result.State, error) {
 		r.detail("Not idempotent", state)
 	}
 	return restless, fmt.Errorf("verify_idempotent: a second run would still change %s: %s", plural(len(restless), "state"), r.list(restless))
+}
+
+// Idempotent reports whether verify would pass this result.
+func (r *Run) Idempotent(second *result.Result) bool {
+	return second != nil && len(second.Errors) == 0 && len(second.Ignoring(r.options.IdempotentIgnore).Restless()) == 0
+}
+
+func (r *Run) warnOfUnmatchedStates(res *result.Result) {
+	for _, pattern := range r.options.IdempotentIgnore {
+		if len(res.States) > 0 && !slices.ContainsFunc(res.States, result.Patterns{pattern}.Match) {
+			r.console.Error(fmt.Sprintf("Warning: idempotent_ignore: %q matches the id of no state in this run.", pattern))
+		}
+	}
+}
+
+// advise returns the result with our remedy after each of Salt's messages for which we have one.
+func (r *Run) advise(res *result.Result, saltVersion string) *result.Result {
+	situation := advice.Situation{SaltVersion: saltVersion, CanInstallExtensions: r.options.CanInstallExtensions}
+	advised := &result.Result{States: slices.Clone(res.States)}
+	for _, text := range res.Errors {
+		advised.Errors = append(advised.Errors, situation.Add(text))
+	}
+	for i, state := range res.States {
+		if state.Status == result.Failed {
+			advised.States[i].Comment = situation.Add(state.Comment)
+		}
+	}
+	return advised
 }

@@ -17,7 +17,8 @@ type Config struct {
 	RemoteStateTree string `mapstructure:"remote_state_tree"`
 	// Where the pillar tree goes, and stays after the build. The default is `/srv/pillar`, or `C:/salt/pillar` on Windows.
 	RemotePillarRoots string `mapstructure:"remote_pillar_roots"`
-	// File to install as the guest's `minion` configuration. Its roots rule, and the trees still go to the remote paths.
+	// File to install as the guest's `minion` configuration. Salt then takes its roots from this file, so it should name the remote paths.
+	// With the block's `file_roots`, `pillar_roots` or `environment`, the file's roots come after those.
 	MinionConfig string `mapstructure:"minion_config"`
 	// Terraform's name for `minion_config`.
 	MinionConfigFile string `mapstructure:"minion_config_file"`
@@ -30,8 +31,12 @@ type Config struct {
 	CustomState string `mapstructure:"custom_state"`
 	// Shell text appended to the salt-call command, such as `--state-output=changes test=True`.
 	SaltCallArgs string `mapstructure:"salt_call_args"`
-	// Variables for the installer and salt-call, each as `NAME=value`. The values are masked in the output.
+	// Variables for the installer, pip and salt-call, each as `NAME=value`. The values are masked in the output.
 	EnvironmentVars []string `mapstructure:"environment_vars"`
+	// Salt extensions and libraries for Salt's own Python, for this run only: pip's requirement strings, or wheel files on the host, with globs.
+	PipPackages []string `mapstructure:"pip_packages"`
+	// Install Salt and place the trees and configuration files, but run no state. This is for images that apply at first boot.
+	SkipApply bool `mapstructure:"skip_apply"`
 	// Afterwards, remove the trees and configuration files that this block placed, and put back what they replaced.
 	Clean bool `mapstructure:"clean"`
 

@@ -4,60 +4,69 @@ package saltmasterless
 
 import (
 	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/zclconf/go-cty/cty"
 )
 
 // FlatConfig is an auto-generated flat version of Config.
 // Where the contents of a field with a `mapstructure:,squash` tag are bubbled up.
 type FlatConfig struct {
-	PackerBuildName     *string           `mapstructure:"packer_build_name" cty:"packer_build_name" hcl:"packer_build_name"`
-	PackerBuilderType   *string           `mapstructure:"packer_builder_type" cty:"packer_builder_type" hcl:"packer_builder_type"`
-	PackerCoreVersion   *string           `mapstructure:"packer_core_version" cty:"packer_core_version" hcl:"packer_core_version"`
-	PackerDebug         *bool             `mapstructure:"packer_debug" cty:"packer_debug" hcl:"packer_debug"`
-	PackerForce         *bool             `mapstructure:"packer_force" cty:"packer_force" hcl:"packer_force"`
-	PackerOnError       *string           `mapstructure:"packer_on_error" cty:"packer_on_error" hcl:"packer_on_error"`
-	PackerUserVars      map[string]string `mapstructure:"packer_user_variables" cty:"packer_user_variables" hcl:"packer_user_variables"`
-	PackerSensitiveVars []string          `mapstructure:"packer_sensitive_variables" cty:"packer_sensitive_variables" hcl:"packer_sensitive_variables"`
-	LocalStateTree      *string           `mapstructure:"local_state_tree" cty:"local_state_tree" hcl:"local_state_tree"`
-	LocalPillarRoots    *string           `mapstructure:"local_pillar_roots" cty:"local_pillar_roots" hcl:"local_pillar_roots"`
-	Formulas            []string          `mapstructure:"formulas" cty:"formulas" hcl:"formulas"`
-	Exclude             []string          `mapstructure:"exclude" cty:"exclude" hcl:"exclude"`
-	States              []string          `mapstructure:"states" cty:"states" hcl:"states"`
-	Saltenv             *string           `mapstructure:"saltenv" cty:"saltenv" hcl:"saltenv"`
-	Pillarenv           *string           `mapstructure:"pillarenv" cty:"pillarenv" hcl:"pillarenv"`
-	Pillar              *string           `mapstructure:"pillar" cty:"pillar" hcl:"pillar"`
-	Grains              *string           `mapstructure:"grains" cty:"grains" hcl:"grains"`
-	MinionID            *string           `mapstructure:"minion_id" cty:"minion_id" hcl:"minion_id"`
-	DisableSudo         *bool             `mapstructure:"disable_sudo" cty:"disable_sudo" hcl:"disable_sudo"`
-	SudoPassword        *string           `mapstructure:"sudo_password" cty:"sudo_password" hcl:"sudo_password"`
-	LogLevel            *string           `mapstructure:"log_level" cty:"log_level" hcl:"log_level"`
-	NoExitOnFailure     *bool             `mapstructure:"no_exit_on_failure" cty:"no_exit_on_failure" hcl:"no_exit_on_failure"`
-	MaxReboots          *int              `mapstructure:"max_reboots" cty:"max_reboots" hcl:"max_reboots"`
-	RebootIfRequired    *bool             `mapstructure:"reboot_if_required" cty:"reboot_if_required" hcl:"reboot_if_required"`
-	MaxPasses           *int              `mapstructure:"max_passes" cty:"max_passes" hcl:"max_passes"`
-	StartRetryTimeout   *string           `mapstructure:"start_retry_timeout" cty:"start_retry_timeout" hcl:"start_retry_timeout"`
-	VerifyIdempotent    *bool             `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
-	ReportFile          *string           `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
-	RemoteStateTree     *string           `mapstructure:"remote_state_tree" cty:"remote_state_tree" hcl:"remote_state_tree"`
-	RemotePillarRoots   *string           `mapstructure:"remote_pillar_roots" cty:"remote_pillar_roots" hcl:"remote_pillar_roots"`
-	MinionConfig        *string           `mapstructure:"minion_config" cty:"minion_config" hcl:"minion_config"`
-	MinionConfigFile    *string           `mapstructure:"minion_config_file" cty:"minion_config_file" hcl:"minion_config_file"`
-	GrainsFile          *string           `mapstructure:"grains_file" cty:"grains_file" hcl:"grains_file"`
-	MinionOptions       *string           `mapstructure:"minion_options" cty:"minion_options" hcl:"minion_options"`
-	CustomState         *string           `mapstructure:"custom_state" cty:"custom_state" hcl:"custom_state"`
-	SaltCallArgs        *string           `mapstructure:"salt_call_args" cty:"salt_call_args" hcl:"salt_call_args"`
-	EnvironmentVars     []string          `mapstructure:"environment_vars" cty:"environment_vars" hcl:"environment_vars"`
-	Clean               *bool             `mapstructure:"clean" cty:"clean" hcl:"clean"`
-	SaltVersion         *string           `mapstructure:"salt_version" cty:"salt_version" hcl:"salt_version"`
-	InstallMethod       *string           `mapstructure:"install_method" cty:"install_method" hcl:"install_method"`
-	InstallURL          *string           `mapstructure:"install_url" cty:"install_url" hcl:"install_url"`
-	InstallChecksum     *string           `mapstructure:"install_checksum" cty:"install_checksum" hcl:"install_checksum"`
-	BootstrapArgs       *string           `mapstructure:"bootstrap_args" cty:"bootstrap_args" hcl:"bootstrap_args"`
-	SkipBootstrap       *bool             `mapstructure:"skip_bootstrap" cty:"skip_bootstrap" hcl:"skip_bootstrap"`
-	SaltBinDir          *string           `mapstructure:"salt_bin_dir" cty:"salt_bin_dir" hcl:"salt_bin_dir"`
-	TempConfigDir       *string           `mapstructure:"temp_config_dir" cty:"temp_config_dir" hcl:"temp_config_dir"`
-	GuestOSType         *string           `mapstructure:"guest_os_type" cty:"guest_os_type" hcl:"guest_os_type"`
-	CmdArgs             *string           `mapstructure:"cmd_args" cty:"cmd_args" hcl:"cmd_args"`
+	PackerBuildName     *string                   `mapstructure:"packer_build_name" cty:"packer_build_name" hcl:"packer_build_name"`
+	PackerBuilderType   *string                   `mapstructure:"packer_builder_type" cty:"packer_builder_type" hcl:"packer_builder_type"`
+	PackerCoreVersion   *string                   `mapstructure:"packer_core_version" cty:"packer_core_version" hcl:"packer_core_version"`
+	PackerDebug         *bool                     `mapstructure:"packer_debug" cty:"packer_debug" hcl:"packer_debug"`
+	PackerForce         *bool                     `mapstructure:"packer_force" cty:"packer_force" hcl:"packer_force"`
+	PackerOnError       *string                   `mapstructure:"packer_on_error" cty:"packer_on_error" hcl:"packer_on_error"`
+	PackerUserVars      map[string]string         `mapstructure:"packer_user_variables" cty:"packer_user_variables" hcl:"packer_user_variables"`
+	PackerSensitiveVars []string                  `mapstructure:"packer_sensitive_variables" cty:"packer_sensitive_variables" hcl:"packer_sensitive_variables"`
+	LocalStateTree      *string                   `mapstructure:"local_state_tree" cty:"local_state_tree" hcl:"local_state_tree"`
+	LocalPillarRoots    *string                   `mapstructure:"local_pillar_roots" cty:"local_pillar_roots" hcl:"local_pillar_roots"`
+	FileRoots           []string                  `mapstructure:"file_roots" cty:"file_roots" hcl:"file_roots"`
+	PillarRoots         []string                  `mapstructure:"pillar_roots" cty:"pillar_roots" hcl:"pillar_roots"`
+	Environments        []options.FlatEnvironment `mapstructure:"environment" cty:"environment" hcl:"environment"`
+	Formulas            []string                  `mapstructure:"formulas" cty:"formulas" hcl:"formulas"`
+	Exclude             []string                  `mapstructure:"exclude" cty:"exclude" hcl:"exclude"`
+	States              []string                  `mapstructure:"states" cty:"states" hcl:"states"`
+	Saltenv             *string                   `mapstructure:"saltenv" cty:"saltenv" hcl:"saltenv"`
+	Pillarenv           *string                   `mapstructure:"pillarenv" cty:"pillarenv" hcl:"pillarenv"`
+	Pillar              *string                   `mapstructure:"pillar" cty:"pillar" hcl:"pillar"`
+	SensitivePillar     []string                  `mapstructure:"sensitive_pillar" cty:"sensitive_pillar" hcl:"sensitive_pillar"`
+	GPGKeydir           *string                   `mapstructure:"gpg_keydir" cty:"gpg_keydir" hcl:"gpg_keydir"`
+	Grains              *string                   `mapstructure:"grains" cty:"grains" hcl:"grains"`
+	MinionID            *string                   `mapstructure:"minion_id" cty:"minion_id" hcl:"minion_id"`
+	DisableSudo         *bool                     `mapstructure:"disable_sudo" cty:"disable_sudo" hcl:"disable_sudo"`
+	SudoPassword        *string                   `mapstructure:"sudo_password" cty:"sudo_password" hcl:"sudo_password"`
+	LogLevel            *string                   `mapstructure:"log_level" cty:"log_level" hcl:"log_level"`
+	NoExitOnFailure     *bool                     `mapstructure:"no_exit_on_failure" cty:"no_exit_on_failure" hcl:"no_exit_on_failure"`
+	MaxReboots          *int                      `mapstructure:"max_reboots" cty:"max_reboots" hcl:"max_reboots"`
+	RebootIfRequired    *bool                     `mapstructure:"reboot_if_required" cty:"reboot_if_required" hcl:"reboot_if_required"`
+	MaxPasses           *int                      `mapstructure:"max_passes" cty:"max_passes" hcl:"max_passes"`
+	StartRetryTimeout   *string                   `mapstructure:"start_retry_timeout" cty:"start_retry_timeout" hcl:"start_retry_timeout"`
+	VerifyIdempotent    *bool                     `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
+	IdempotentIgnore    []string                  `mapstructure:"idempotent_ignore" cty:"idempotent_ignore" hcl:"idempotent_ignore"`
+	ReportFile          *string                   `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
+	RemoteStateTree     *string                   `mapstructure:"remote_state_tree" cty:"remote_state_tree" hcl:"remote_state_tree"`
+	RemotePillarRoots   *string                   `mapstructure:"remote_pillar_roots" cty:"remote_pillar_roots" hcl:"remote_pillar_roots"`
+	MinionConfig        *string                   `mapstructure:"minion_config" cty:"minion_config" hcl:"minion_config"`
+	MinionConfigFile    *string                   `mapstructure:"minion_config_file" cty:"minion_config_file" hcl:"minion_config_file"`
+	GrainsFile          *string                   `mapstructure:"grains_file" cty:"grains_file" hcl:"grains_file"`
+	MinionOptions       *string                   `mapstructure:"minion_options" cty:"minion_options" hcl:"minion_options"`
+	CustomState         *string                   `mapstructure:"custom_state" cty:"custom_state" hcl:"custom_state"`
+	SaltCallArgs        *string                   `mapstructure:"salt_call_args" cty:"salt_call_args" hcl:"salt_call_args"`
+	EnvironmentVars     []string                  `mapstructure:"environment_vars" cty:"environment_vars" hcl:"environment_vars"`
+	PipPackages         []string                  `mapstructure:"pip_packages" cty:"pip_packages" hcl:"pip_packages"`
+	SkipApply           *bool                     `mapstructure:"skip_apply" cty:"skip_apply" hcl:"skip_apply"`
+	Clean               *bool                     `mapstructure:"clean" cty:"clean" hcl:"clean"`
+	SaltVersion         *string                   `mapstructure:"salt_version" cty:"salt_version" hcl:"salt_version"`
+	InstallMethod       *string                   `mapstructure:"install_method" cty:"install_method" hcl:"install_method"`
+	InstallURL          *string                   `mapstructure:"install_url" cty:"install_url" hcl:"install_url"`
+	InstallChecksum     *string                   `mapstructure:"install_checksum" cty:"install_checksum" hcl:"install_checksum"`
+	BootstrapArgs       *string                   `mapstructure:"bootstrap_args" cty:"bootstrap_args" hcl:"bootstrap_args"`
+	SkipBootstrap       *bool                     `mapstructure:"skip_bootstrap" cty:"skip_bootstrap" hcl:"skip_bootstrap"`
+	SaltBinDir          *string                   `mapstructure:"salt_bin_dir" cty:"salt_bin_dir" hcl:"salt_bin_dir"`
+	TempConfigDir       *string                   `mapstructure:"temp_config_dir" cty:"temp_config_dir" hcl:"temp_config_dir"`
+	GuestOSType         *string                   `mapstructure:"guest_os_type" cty:"guest_os_type" hcl:"guest_os_type"`
+	CmdArgs             *string                   `mapstructure:"cmd_args" cty:"cmd_args" hcl:"cmd_args"`
 }
 
 // FlatMapstructure returns a new FlatConfig.
@@ -82,12 +91,17 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"packer_sensitive_variables": &hcldec.AttrSpec{Name: "packer_sensitive_variables", Type: cty.List(cty.String), Required: false},
 		"local_state_tree":           &hcldec.AttrSpec{Name: "local_state_tree", Type: cty.String, Required: false},
 		"local_pillar_roots":         &hcldec.AttrSpec{Name: "local_pillar_roots", Type: cty.String, Required: false},
+		"file_roots":                 &hcldec.AttrSpec{Name: "file_roots", Type: cty.List(cty.String), Required: false},
+		"pillar_roots":               &hcldec.AttrSpec{Name: "pillar_roots", Type: cty.List(cty.String), Required: false},
+		"environment":                &hcldec.BlockListSpec{TypeName: "environment", Nested: hcldec.ObjectSpec((*options.FlatEnvironment)(nil).HCL2Spec())},
 		"formulas":                   &hcldec.AttrSpec{Name: "formulas", Type: cty.List(cty.String), Required: false},
 		"exclude":                    &hcldec.AttrSpec{Name: "exclude", Type: cty.List(cty.String), Required: false},
 		"states":                     &hcldec.AttrSpec{Name: "states", Type: cty.List(cty.String), Required: false},
 		"saltenv":                    &hcldec.AttrSpec{Name: "saltenv", Type: cty.String, Required: false},
 		"pillarenv":                  &hcldec.AttrSpec{Name: "pillarenv", Type: cty.String, Required: false},
 		"pillar":                     &hcldec.AttrSpec{Name: "pillar", Type: cty.String, Required: false},
+		"sensitive_pillar":           &hcldec.AttrSpec{Name: "sensitive_pillar", Type: cty.List(cty.String), Required: false},
+		"gpg_keydir":                 &hcldec.AttrSpec{Name: "gpg_keydir", Type: cty.String, Required: false},
 		"grains":                     &hcldec.AttrSpec{Name: "grains", Type: cty.String, Required: false},
 		"minion_id":                  &hcldec.AttrSpec{Name: "minion_id", Type: cty.String, Required: false},
 		"disable_sudo":               &hcldec.AttrSpec{Name: "disable_sudo", Type: cty.Bool, Required: false},
@@ -99,6 +113,7 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"max_passes":                 &hcldec.AttrSpec{Name: "max_passes", Type: cty.Number, Required: false},
 		"start_retry_timeout":        &hcldec.AttrSpec{Name: "start_retry_timeout", Type: cty.String, Required: false},
 		"verify_idempotent":          &hcldec.AttrSpec{Name: "verify_idempotent", Type: cty.Bool, Required: false},
+		"idempotent_ignore":          &hcldec.AttrSpec{Name: "idempotent_ignore", Type: cty.List(cty.String), Required: false},
 		"report_file":                &hcldec.AttrSpec{Name: "report_file", Type: cty.String, Required: false},
 		"remote_state_tree":          &hcldec.AttrSpec{Name: "remote_state_tree", Type: cty.String, Required: false},
 		"remote_pillar_roots":        &hcldec.AttrSpec{Name: "remote_pillar_roots", Type: cty.String, Required: false},
@@ -109,6 +124,8 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"custom_state":               &hcldec.AttrSpec{Name: "custom_state", Type: cty.String, Required: false},
 		"salt_call_args":             &hcldec.AttrSpec{Name: "salt_call_args", Type: cty.String, Required: false},
 		"environment_vars":           &hcldec.AttrSpec{Name: "environment_vars", Type: cty.List(cty.String), Required: false},
+		"pip_packages":               &hcldec.AttrSpec{Name: "pip_packages", Type: cty.List(cty.String), Required: false},
+		"skip_apply":                 &hcldec.AttrSpec{Name: "skip_apply", Type: cty.Bool, Required: false},
 		"clean":                      &hcldec.AttrSpec{Name: "clean", Type: cty.Bool, Required: false},
 		"salt_version":               &hcldec.AttrSpec{Name: "salt_version", Type: cty.String, Required: false},
 		"install_method":             &hcldec.AttrSpec{Name: "install_method", Type: cty.String, Required: false},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
@@ -16,6 +17,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -32,8 +34,11 @@ type plan struct {
 	// configFiles are the contents of minion_config and grains_file, by their names in the guest.
 	configFiles map[string]masterless.ConfigFile
 	call        minion.Call
+	packages    masterless.Packages
 	install     installer.Request
 	osType      string
+	// unused are the options that are set, and that skip_apply leaves without effect.
+	unused []string
 }
 
 // newPlan reports all problems of a block together. generatedData is nil until the block runs.
@@ -62,6 +67,8 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	p.readArguments("salt_call_args", p.SaltCallArgs, &problems)
 	p.checkRemotePaths(&problems)
 	p.checkEnvironment(&problems)
+	p.readPackages(&problems)
+	p.checkSkipApply(&problems)
 	p.install = installer.Request{
 		Method:        problems.Known(p.InstallMethod),
 		Version:       problems.Known(p.SaltVersion),
@@ -89,12 +96,13 @@ func (p *plan) readConfigFile(option, file, name string, problems *options.Probl
 		return
 	}
 	value, err := saltyaml.Decode(content)
-	if _, isMapping := value.(*saltyaml.Map); err != nil {
+	settings, isMapping := value.(*saltyaml.Map)
+	if err != nil {
 		problems.Addf(option, "%q is not YAML that Salt can read: %w", file, err)
 	} else if value != nil && !isMapping {
 		problems.Addf(option, "%q holds %s; write it as lines of `name: value`", file, saltyaml.Kind(value))
 	}
-	p.configFiles[name] = masterless.ConfigFile{Content: content, Mode: info.Mode().Perm()&0o644 | 0o600}
+	p.configFiles[name] = masterless.ConfigFile{Content: content, Mode: info.Mode().Perm()&0o644 | 0o600, Settings: settings}
 }
 
 func (p *plan) readArguments(option, text string, problems *options.Problems) {
@@ -123,7 +131,17 @@ func oneCommand(text string) string {
 func (p *plan) checkRemotePaths(problems *options.Problems) {
 	for _, system := range []job.System{unix.System, windows.System} {
 		states, pillar := cmp.Or(p.RemoteStateTree, system.StateTree), cmp.Or(p.RemotePillarRoots, system.PillarTree)
-		if p.HasStates() && p.LocalPillarRoots != "" && problems.Known(pillar) != "" && path.Clean(states) == path.Clean(pillar) {
+		taken := func(top string, layout *roots.Layout) (folders []string) {
+			if layout.HasTop() {
+				folders = append(folders, path.Clean(top))
+			}
+			if layout.HasMore() {
+				folders = append(folders, path.Clean(top)+roots.More)
+			}
+			return folders
+		}
+		ofStates := taken(states, p.data.Roots.States)
+		if problems.Known(pillar) != "" && slices.ContainsFunc(taken(pillar, p.data.Roots.Pillar), func(folder string) bool { return slices.Contains(ofStates, folder) }) {
 			problems.Addf("remote_pillar_roots", "%q is also remote_state_tree, so one top.sls would replace the other; give each its own folder", pillar)
 			break
 		}
@@ -148,6 +166,7 @@ func (p *plan) checkEnvironment(problems *options.Problems) {
 			problems.Addf("environment_vars", "%s is longer than %d KiB, which a program cannot be given; pass it in pillar", match[1], maxVariable>>10)
 		case match != nil:
 			p.data.Masker.Add(item[len(match[0]):], mask.NamesSecret(match[1]))
+			p.data.Masker.AddCredentials(item)
 		case !problems.Unknown(item):
 			problems.Addf("environment_vars", "item %d is not NAME=value; a name has only letters, digits and _, and starts with no digit", i+1)
 		}
@@ -165,6 +184,8 @@ func (p *plan) settings() masterless.Settings {
 		ConfigFiles:       p.configFiles,
 		MinionOptions:     p.minionOptions,
 		Environment:       p.EnvironmentVars,
+		Packages:          p.packages,
+		SkipApply:         p.SkipApply,
 		SkipInstall:       p.SkipBootstrap,
 		Install:           p.install,
 		CustomState:       oneCommand(p.CustomState),

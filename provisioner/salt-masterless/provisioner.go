@@ -3,6 +3,7 @@ package saltmasterless
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/hashicorp/packer-plugin-sdk/packer"
@@ -41,6 +42,9 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 	block, err := plan.NewBlock("salt-masterless", plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, settings.ShowSaltsOutput)
 	if err != nil {
 		return err
+	}
+	if len(plan.unused) > 0 {
+		block.Output.Warn("Warning: with skip_apply, these have no effect and are not in the image: " + strings.Join(plan.unused, ", "))
 	}
 	return p.engine.Run(ctx, block.Sequence(), &masterless.Applier{Block: block, Settings: settings}, block.Output)
 }

@@ -18,10 +18,10 @@ type Config struct {
 	// More arguments for salt-ssh, such as `test=True` or `--thin-extra-modules=mako`.
 	// Each item is one argument, and no shell reads it.
 	ExtraArguments []string `mapstructure:"extra_arguments"`
-	// Master settings for this run, such as `gpg_keydir` or `ext_pillar`, as a JSON or YAML
-	// mapping. Any `file_roots` and `pillar_roots` come after the local trees.
+	// Master settings for this run, such as `ext_pillar`, as a JSON or YAML
+	// mapping. Any `file_roots` and `pillar_roots` come after the block's own.
 	MasterOptions string `mapstructure:"master_options"`
 	// `salt://` addresses of files or folders that templates import from the roots and
-	// backends in `master_options`. The local tree and the formulas need none.
+	// backends in `master_options`. The block's own roots need none.
 	ExtraFilerefs []string `mapstructure:"extra_filerefs"`
 }

@@ -4,44 +4,51 @@ package saltssh
 
 import (
 	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/zclconf/go-cty/cty"
 )
 
 // FlatConfig is an auto-generated flat version of Config.
 // Where the contents of a field with a `mapstructure:,squash` tag are bubbled up.
 type FlatConfig struct {
-	PackerBuildName     *string           `mapstructure:"packer_build_name" cty:"packer_build_name" hcl:"packer_build_name"`
-	PackerBuilderType   *string           `mapstructure:"packer_builder_type" cty:"packer_builder_type" hcl:"packer_builder_type"`
-	PackerCoreVersion   *string           `mapstructure:"packer_core_version" cty:"packer_core_version" hcl:"packer_core_version"`
-	PackerDebug         *bool             `mapstructure:"packer_debug" cty:"packer_debug" hcl:"packer_debug"`
-	PackerForce         *bool             `mapstructure:"packer_force" cty:"packer_force" hcl:"packer_force"`
-	PackerOnError       *string           `mapstructure:"packer_on_error" cty:"packer_on_error" hcl:"packer_on_error"`
-	PackerUserVars      map[string]string `mapstructure:"packer_user_variables" cty:"packer_user_variables" hcl:"packer_user_variables"`
-	PackerSensitiveVars []string          `mapstructure:"packer_sensitive_variables" cty:"packer_sensitive_variables" hcl:"packer_sensitive_variables"`
-	LocalStateTree      *string           `mapstructure:"local_state_tree" cty:"local_state_tree" hcl:"local_state_tree"`
-	LocalPillarRoots    *string           `mapstructure:"local_pillar_roots" cty:"local_pillar_roots" hcl:"local_pillar_roots"`
-	Formulas            []string          `mapstructure:"formulas" cty:"formulas" hcl:"formulas"`
-	Exclude             []string          `mapstructure:"exclude" cty:"exclude" hcl:"exclude"`
-	States              []string          `mapstructure:"states" cty:"states" hcl:"states"`
-	Saltenv             *string           `mapstructure:"saltenv" cty:"saltenv" hcl:"saltenv"`
-	Pillarenv           *string           `mapstructure:"pillarenv" cty:"pillarenv" hcl:"pillarenv"`
-	Pillar              *string           `mapstructure:"pillar" cty:"pillar" hcl:"pillar"`
-	Grains              *string           `mapstructure:"grains" cty:"grains" hcl:"grains"`
-	MinionID            *string           `mapstructure:"minion_id" cty:"minion_id" hcl:"minion_id"`
-	DisableSudo         *bool             `mapstructure:"disable_sudo" cty:"disable_sudo" hcl:"disable_sudo"`
-	SudoPassword        *string           `mapstructure:"sudo_password" cty:"sudo_password" hcl:"sudo_password"`
-	LogLevel            *string           `mapstructure:"log_level" cty:"log_level" hcl:"log_level"`
-	NoExitOnFailure     *bool             `mapstructure:"no_exit_on_failure" cty:"no_exit_on_failure" hcl:"no_exit_on_failure"`
-	MaxReboots          *int              `mapstructure:"max_reboots" cty:"max_reboots" hcl:"max_reboots"`
-	RebootIfRequired    *bool             `mapstructure:"reboot_if_required" cty:"reboot_if_required" hcl:"reboot_if_required"`
-	MaxPasses           *int              `mapstructure:"max_passes" cty:"max_passes" hcl:"max_passes"`
-	StartRetryTimeout   *string           `mapstructure:"start_retry_timeout" cty:"start_retry_timeout" hcl:"start_retry_timeout"`
-	VerifyIdempotent    *bool             `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
-	ReportFile          *string           `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
-	Command             *string           `mapstructure:"command" cty:"command" hcl:"command"`
-	ExtraArguments      []string          `mapstructure:"extra_arguments" cty:"extra_arguments" hcl:"extra_arguments"`
-	MasterOptions       *string           `mapstructure:"master_options" cty:"master_options" hcl:"master_options"`
-	ExtraFilerefs       []string          `mapstructure:"extra_filerefs" cty:"extra_filerefs" hcl:"extra_filerefs"`
+	PackerBuildName     *string                   `mapstructure:"packer_build_name" cty:"packer_build_name" hcl:"packer_build_name"`
+	PackerBuilderType   *string                   `mapstructure:"packer_builder_type" cty:"packer_builder_type" hcl:"packer_builder_type"`
+	PackerCoreVersion   *string                   `mapstructure:"packer_core_version" cty:"packer_core_version" hcl:"packer_core_version"`
+	PackerDebug         *bool                     `mapstructure:"packer_debug" cty:"packer_debug" hcl:"packer_debug"`
+	PackerForce         *bool                     `mapstructure:"packer_force" cty:"packer_force" hcl:"packer_force"`
+	PackerOnError       *string                   `mapstructure:"packer_on_error" cty:"packer_on_error" hcl:"packer_on_error"`
+	PackerUserVars      map[string]string         `mapstructure:"packer_user_variables" cty:"packer_user_variables" hcl:"packer_user_variables"`
+	PackerSensitiveVars []string                  `mapstructure:"packer_sensitive_variables" cty:"packer_sensitive_variables" hcl:"packer_sensitive_variables"`
+	LocalStateTree      *string                   `mapstructure:"local_state_tree" cty:"local_state_tree" hcl:"local_state_tree"`
+	LocalPillarRoots    *string                   `mapstructure:"local_pillar_roots" cty:"local_pillar_roots" hcl:"local_pillar_roots"`
+	FileRoots           []string                  `mapstructure:"file_roots" cty:"file_roots" hcl:"file_roots"`
+	PillarRoots         []string                  `mapstructure:"pillar_roots" cty:"pillar_roots" hcl:"pillar_roots"`
+	Environments        []options.FlatEnvironment `mapstructure:"environment" cty:"environment" hcl:"environment"`
+	Formulas            []string                  `mapstructure:"formulas" cty:"formulas" hcl:"formulas"`
+	Exclude             []string                  `mapstructure:"exclude" cty:"exclude" hcl:"exclude"`
+	States              []string                  `mapstructure:"states" cty:"states" hcl:"states"`
+	Saltenv             *string                   `mapstructure:"saltenv" cty:"saltenv" hcl:"saltenv"`
+	Pillarenv           *string                   `mapstructure:"pillarenv" cty:"pillarenv" hcl:"pillarenv"`
+	Pillar              *string                   `mapstructure:"pillar" cty:"pillar" hcl:"pillar"`
+	SensitivePillar     []string                  `mapstructure:"sensitive_pillar" cty:"sensitive_pillar" hcl:"sensitive_pillar"`
+	GPGKeydir           *string                   `mapstructure:"gpg_keydir" cty:"gpg_keydir" hcl:"gpg_keydir"`
+	Grains              *string                   `mapstructure:"grains" cty:"grains" hcl:"grains"`
+	MinionID            *string                   `mapstructure:"minion_id" cty:"minion_id" hcl:"minion_id"`
+	DisableSudo         *bool                     `mapstructure:"disable_sudo" cty:"disable_sudo" hcl:"disable_sudo"`
+	SudoPassword        *string                   `mapstructure:"sudo_password" cty:"sudo_password" hcl:"sudo_password"`
+	LogLevel            *string                   `mapstructure:"log_level" cty:"log_level" hcl:"log_level"`
+	NoExitOnFailure     *bool                     `mapstructure:"no_exit_on_failure" cty:"no_exit_on_failure" hcl:"no_exit_on_failure"`
+	MaxReboots          *int                      `mapstructure:"max_reboots" cty:"max_reboots" hcl:"max_reboots"`
+	RebootIfRequired    *bool                     `mapstructure:"reboot_if_required" cty:"reboot_if_required" hcl:"reboot_if_required"`
+	MaxPasses           *int                      `mapstructure:"max_passes" cty:"max_passes" hcl:"max_passes"`
+	StartRetryTimeout   *string                   `mapstructure:"start_retry_timeout" cty:"start_retry_timeout" hcl:"start_retry_timeout"`
+	VerifyIdempotent    *bool                     `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
+	IdempotentIgnore    []string                  `mapstructure:"idempotent_ignore" cty:"idempotent_ignore" hcl:"idempotent_ignore"`
+	ReportFile          *string                   `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
+	Command             *string                   `mapstructure:"command" cty:"command" hcl:"command"`
+	ExtraArguments      []string                  `mapstructure:"extra_arguments" cty:"extra_arguments" hcl:"extra_arguments"`
+	MasterOptions       *string                   `mapstructure:"master_options" cty:"master_options" hcl:"master_options"`
+	ExtraFilerefs       []string                  `mapstructure:"extra_filerefs" cty:"extra_filerefs" hcl:"extra_filerefs"`
 }
 
 // FlatMapstructure returns a new FlatConfig.
@@ -66,12 +73,17 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"packer_sensitive_variables": &hcldec.AttrSpec{Name: "packer_sensitive_variables", Type: cty.List(cty.String), Required: false},
 		"local_state_tree":           &hcldec.AttrSpec{Name: "local_state_tree", Type: cty.String, Required: false},
 		"local_pillar_roots":         &hcldec.AttrSpec{Name: "local_pillar_roots", Type: cty.String, Required: false},
+		"file_roots":                 &hcldec.AttrSpec{Name: "file_roots", Type: cty.List(cty.String), Required: false},
+		"pillar_roots":               &hcldec.AttrSpec{Name: "pillar_roots", Type: cty.List(cty.String), Required: false},
+		"environment":                &hcldec.BlockListSpec{TypeName: "environment", Nested: hcldec.ObjectSpec((*options.FlatEnvironment)(nil).HCL2Spec())},
 		"formulas":                   &hcldec.AttrSpec{Name: "formulas", Type: cty.List(cty.String), Required: false},
 		"exclude":                    &hcldec.AttrSpec{Name: "exclude", Type: cty.List(cty.String), Required: false},
 		"states":                     &hcldec.AttrSpec{Name: "states", Type: cty.List(cty.String), Required: false},
 		"saltenv":                    &hcldec.AttrSpec{Name: "saltenv", Type: cty.String, Required: false},
 		"pillarenv":                  &hcldec.AttrSpec{Name: "pillarenv", Type: cty.String, Required: false},
 		"pillar":                     &hcldec.AttrSpec{Name: "pillar", Type: cty.String, Required: false},
+		"sensitive_pillar":           &hcldec.AttrSpec{Name: "sensitive_pillar", Type: cty.List(cty.String), Required: false},
+		"gpg_keydir":                 &hcldec.AttrSpec{Name: "gpg_keydir", Type: cty.String, Required: false},
 		"grains":                     &hcldec.AttrSpec{Name: "grains", Type: cty.String, Required: false},
 		"minion_id":                  &hcldec.AttrSpec{Name: "minion_id", Type: cty.String, Required: false},
 		"disable_sudo":               &hcldec.AttrSpec{Name: "disable_sudo", Type: cty.Bool, Required: false},
@@ -83,6 +95,7 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"max_passes":                 &hcldec.AttrSpec{Name: "max_passes", Type: cty.Number, Required: false},
 		"start_retry_timeout":        &hcldec.AttrSpec{Name: "start_retry_timeout", Type: cty.String, Required: false},
 		"verify_idempotent":          &hcldec.AttrSpec{Name: "verify_idempotent", Type: cty.Bool, Required: false},
+		"idempotent_ignore":          &hcldec.AttrSpec{Name: "idempotent_ignore", Type: cty.List(cty.String), Required: false},
 		"report_file":                &hcldec.AttrSpec{Name: "report_file", Type: cty.String, Required: false},
 		"command":                    &hcldec.AttrSpec{Name: "command", Type: cty.String, Required: false},
 		"extra_arguments":            &hcldec.AttrSpec{Name: "extra_arguments", Type: cty.List(cty.String), Required: false},

@@ -2,6 +2,7 @@ package saltssh
 
 import (
 	"cmp"
+	"os/exec"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
@@ -42,6 +43,9 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	// salt-ssh makes a folder of that name, and pastes it into Python code.
 	if strings.ContainsAny(p.MinionID, "/\\\"\r\n") {
 		problems.Addf("minion_id", "%q holds a slash, a double quote or a line break; choose an id without them", p.MinionID)
+	}
+	if _, err := exec.LookPath("gpg"); err != nil && p.GPGKeydir != "" {
+		problems.Addf("gpg_keydir", "salt-ssh decrypts on this host, which has no gpg; install GnuPG, whose package is gnupg or gnupg2")
 	}
 	// A missing salt-ssh is reported before the builder spends minutes on starting a machine.
 	if !problems.Unknown(p.Command) {

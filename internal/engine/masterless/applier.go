@@ -3,10 +3,12 @@ package masterless
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
@@ -32,6 +34,8 @@ type Settings struct {
 	ConfigFiles   map[string]ConfigFile
 	MinionOptions *saltyaml.Map
 	Environment   []string
+	Packages      Packages
+	SkipApply     bool
 
 	SkipInstall bool
 	Install     installer.Request
@@ -47,7 +51,20 @@ type Settings struct {
 type ConfigFile struct {
 	Content []byte
 	Mode    os.FileMode
+	// Settings is the content as Salt reads it, or nil if it is empty.
+	Settings *saltyaml.Map
 }
+
+// Packages are the items of pip_packages.
+type Packages struct {
+	// Requirements may hold credentials.
+	Requirements []string
+	// Wheels are files of the host.
+	Wheels []string
+}
+
+// Any reports whether there is something to install.
+func (p Packages) Any() bool { return len(p.Requirements)+len(p.Wheels) > 0 }
 
 // Applier serves one attempt.
 type Applier struct {
@@ -77,10 +94,9 @@ func (a *Applier) systems() []job.System {
 
 // Reach implements engine.Applier.
 func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
-	secrets := job.Secrets{Files: arrival.SecretFiles(), Environment: a.Environment, SudoPassword: a.SudoPassword}
-	if a.Data.Pillar.Len() > 0 {
-		secrets.Files[minion.PillarFile] = python.Encode(a.Data.Pillar)
-	}
+	// Salt finds new extensions only when it starts, and each step is a new salt-call.
+	arrival.OneStep = arrival.OneStep && !a.Packages.Any()
+	secrets := a.secrets(arrival)
 	needs := arrival.Needs
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
 	needs.DisableSudo, needs.HasSudoPassword, needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
@@ -101,6 +117,20 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	return nil, fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", silence)
 }
 
+func (a *Applier) secrets(arrival engine.Arrival) job.Secrets {
+	files := arrival.SecretFiles()
+	if a.Data.Pillar.Len() > 0 {
+		files[minion.PillarFile] = python.Encode(a.Data.Pillar)
+	}
+	if a.Packages.Any() {
+		files[minion.PackagesFile], _ = json.Marshal(append([]string{}, a.Packages.Requirements...)) // Strings always encode.
+	}
+	for name, content := range a.Data.Keys {
+		files[minion.KeysFolder+"/"+name] = content
+	}
+	return job.Secrets{Files: files, Environment: a.Environment, SudoPassword: a.SudoPassword}
+}
+
 // startPacking packs in the background, while the guest is probed and Salt is downloaded.
 func (a *Applier) startPacking(ctx context.Context, system job.System) {
 	if a.packing != nil && a.system.Name == system.Name {
@@ -109,12 +139,17 @@ func (a *Applier) startPacking(ctx context.Context, system job.System) {
 	_ = a.Close() // It never fails.
 	a.system = system
 	a.packing = tree.StartPacking(ctx, func(ctx context.Context, out io.Writer) (string, error) {
-		trees, err := a.Trees(ctx, a.Cache, a.Output.Say)
+		trees, err := a.Trees(ctx)
 		if err != nil {
 			return "", err
 		}
 		for name, file := range a.ConfigFiles {
 			trees.AddBytes("config/"+name, file.Content, file.Mode)
+		}
+		for _, wheel := range a.Packages.Wheels {
+			if err := trees.Add(ctx, tree.Folder{Source: wheel, At: "wheels/" + filepath.Base(wheel)}); err != nil {
+				return "", fmt.Errorf("pip_packages: %w", err)
+			}
 		}
 		digest, err := system.Pack(trees, ctx, out)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
@@ -62,56 +63,51 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 
 // job returns the guest's work, but for the archive and the installer.
 func (v *visit) job(first engine.Step) job.Job {
-	facts := v.Facts()
+	facts, states, pillar := v.Facts(), v.placeStates(), v.placePillar()
 	work := job.Job{
-		Secrets:    v.secrets,
-		StateTree:  v.Path(cmp.Or(v.RemoteStateTree, v.system.StateTree)),
-		PillarTree: v.Path(cmp.Or(v.RemotePillarRoots, v.system.PillarTree)),
-		PlaceFirst: v.Call.NeedsTrees,
-		Clean:      v.Clean,
-		MayReboot:  v.arrival.MayReboot,
-		Arguments:  v.Arguments,
+		Secrets:       v.secrets,
+		StateTree:     states.top,
+		PillarTree:    pillar.top,
+		NeedsPrograms: v.Packages.Any(),
+		PlaceFirst:    v.Call.NeedsTrees,
+		Clean:         v.Clean,
+		MayReboot:     v.arrival.MayReboot,
+		Arguments:     v.Arguments,
 	}
 	settings := minion.Settings{
-		ConfigDir:    facts.ConfigDir,
-		Saltenv:      v.Saltenv,
-		Pillarenv:    v.Pillarenv,
-		ID:           v.MinionID,
-		Grains:       v.Grains,
-		Options:      v.MinionOptions,
-		SecretsDir:   facts.SecretsDir,
-		HasPillar:    v.secrets.Files[minion.PillarFile] != nil,
-		Clean:        v.Clean,
-		States:       v.States,
-		Highstate:    len(v.States) == 0 && v.CustomState == "",
-		Call:         v.Call,
-		ConsoleLog:   v.ShowSaltsOutput,
-		WatchReboots: v.arrival.WatchReboots,
-		MayReboot:    v.arrival.MayReboot,
-		Token:        v.arrival.Needs.Token,
-		Channel:      facts.Channel,
+		ConfigDir:       facts.ConfigDir,
+		Trees:           slices.Concat(states.trees, pillar.trees),
+		FileRoots:       states.setting,
+		PillarRoots:     pillar.setting,
+		Environments:    states.environments,
+		HasKeys:         len(v.Data.Keys) > 0,
+		HasPackages:     v.Packages.Any(),
+		SensitivePillar: v.SensitivePillar,
+		Saltenv:         v.Saltenv,
+		Pillarenv:       v.Pillarenv,
+		ID:              v.MinionID,
+		Grains:          v.Grains,
+		Options:         v.MinionOptions,
+		SecretsDir:      facts.SecretsDir,
+		HasPillar:       v.secrets.Files[minion.PillarFile] != nil,
+		Clean:           v.Clean,
+		States:          v.States,
+		Highstate:       len(v.States) == 0 && v.CustomState == "",
+		Call:            v.Call,
+		ConsoleLog:      v.ShowSaltsOutput,
+		WatchReboots:    v.arrival.WatchReboots,
+		MayReboot:       v.arrival.MayReboot,
+		Token:           v.arrival.Needs.Token,
+		Channel:         facts.Channel,
 	}
 	if v.arrival.OneStep {
 		settings.VerifyIdempotent = v.VerifyIdempotent
 	} else {
 		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix
 	}
-	if v.HasStates() {
-		settings.StateTree = work.StateTree
-	}
-	if v.LocalPillarRoots != "" {
-		settings.PillarTree = work.PillarTree
-	}
-	// Without a tree in this block, keep the guest's own roots. But where Salt's defaults are
-	// not the folders that we upload to, set ours: an earlier block may have filled them.
-	if _, hasConfig := v.ConfigFiles["minion"]; !hasConfig {
-		if v.HasStates() || v.RemoteStateTree != "" || !facts.SaltFindsTrees {
-			settings.StateRoot = work.StateTree
-		}
-		if v.LocalPillarRoots != "" || v.RemotePillarRoots != "" || !facts.SaltFindsTrees {
-			settings.PillarRoot = work.PillarTree
-		}
-	}
 	work.Files = settings.Files()
+	if config := firstBootConfig(states, pillar); v.SkipApply && config != nil {
+		work.Files[minion.RootsFile] = config
+	}
 	return work
 }

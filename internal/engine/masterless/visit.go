@@ -11,6 +11,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
@@ -59,6 +60,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, e
 		}
 	}
 	if err = v.follow(step, &reply); err != nil {
+		v.Output.ReleaseOutput()
 		err = fmt.Errorf("%w%s", err, &v.tail)
 	}
 	return reply, err
@@ -93,7 +95,7 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 		var err error
 		switch e.kind {
 		case "":
-			v.line(e.text)
+			v.Output.WhenMaskable(e.text, v.line)
 		case wire.Result:
 			reply.Result, err = result.Parse([]byte(e.text))
 		case wire.Second:
@@ -160,12 +162,10 @@ func (v *visit) show(step engine.Step, e event) {
 		if step == engine.Apply {
 			v.Output.Applying(cmp.Or(strings.Join(v.States, ", "), v.CustomState), e.text)
 		}
-	case wire.State:
-		v.Output.Live(e.text)
-	case wire.Log:
-		v.Output.Log(e.text)
-	case wire.Reload:
-		v.Output.ForgetErrors()
+	case wire.Pip:
+		v.tail.Add(v.Output.Clean(fetch.Redact(e.text)))
+	default:
+		v.Output.Hear(e.kind, e.text)
 	}
 }
 

@@ -2,12 +2,9 @@
 package ssh
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
@@ -71,7 +68,7 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 }
 
 func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
-	if a.workspace, err = saltssh.NewWorkspace(); err != nil {
+	if a.workspace, err = saltssh.NewWorkspace(len(a.Data.Keys) > 0); err != nil {
 		return err
 	}
 	if a.thin, err = a.workspace.ThinCache(a.Cache.Dir, a.Program); err != nil {
@@ -90,29 +87,16 @@ func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
 	a.Output.Say("Preparing the guest for " + string(a.Program))
 	a.packing = tree.StartPacking(ctx, a.pack)
 	return a.workspace.Configure(saltssh.Settings{
-		StateTree:     a.stateTree(),
-		PillarTree:    a.pillarTree(),
-		StateEnvs:     a.environments("saltenv", a.Saltenv),
-		PillarEnvs:    a.environments("pillarenv", a.Pillarenv),
-		Pillarenv:     a.Pillarenv,
-		Pillar:        a.Data.Pillar,
-		MasterOptions: a.MasterOptions,
-		Token:         token,
-		ConsoleLog:    a.Data.LogLevel != "",
+		FileRoots:       a.environments(a.Data.Roots.States, a.workspace.TreeDir(), "saltenv", a.Saltenv),
+		PillarRoots:     a.environments(a.Data.Roots.Pillar, a.workspace.TreeDir(), "pillarenv", a.Pillarenv),
+		Keys:            a.Data.Keys,
+		SensitivePillar: a.SensitivePillar,
+		Pillarenv:       a.Pillarenv,
+		Pillar:          a.Data.Pillar,
+		MasterOptions:   a.MasterOptions,
+		Token:           token,
+		ConsoleLog:      a.Data.LogLevel != "",
 	})
-}
-
-// environments returns those that a tree serves: base, which top files and salt://
-// sources often name, the option's own, and any that extra_arguments give under its name.
-func (a *Applier) environments(option, value string) []string {
-	names := []string{"base", cmp.Or(value, "base")}
-	for _, argument := range a.ExtraArguments {
-		if name, found := strings.CutPrefix(argument, option+"="); found && name != "" {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // Close implements engine.Applier.

@@ -4,25 +4,29 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"path"
+	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/agent"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
-func (a *Applier) stateTree() string {
-	return filepath.Join(a.workspace.TreeDir(), options.StatesFolder)
-}
-
-func (a *Applier) pillarTree() string {
-	return filepath.Join(a.workspace.TreeDir(), options.PillarFolder)
+// environments returns the roots, given the folder that holds the trees. Those of base also serve
+// the environment that an option names, and any that extra_arguments give under its name.
+func (a *Applier) environments(layout *roots.Layout, folder, option, value string) []roots.Environment {
+	named := []string{value}
+	for _, argument := range a.ExtraArguments {
+		if name, found := strings.CutPrefix(argument, option+"="); found {
+			named = append(named, name)
+		}
+	}
+	return layout.Environments(path.Join(folder, layout.Top), named...)
 }
 
 // pack copies the trees for salt-ssh, and writes the guest's archive. That has no
 // pillar tree: the guest gets only what it renders to.
 func (a *Applier) pack(ctx context.Context, out io.Writer) (string, error) {
-	trees, err := a.Trees(ctx, a.Cache, a.Output.Say)
+	trees, err := a.Trees(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -30,18 +34,12 @@ func (a *Applier) pack(ctx context.Context, out io.Writer) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot copy the trees to a temporary folder: %w", err)
 	}
-	if err := os.MkdirAll(a.stateTree(), 0o700); err != nil {
-		return "", err
-	}
-	if err := a.workspace.AddModules(a.stateTree()); err != nil {
-		return "", fmt.Errorf("cannot copy the custom modules to a temporary folder: %w", err)
-	}
 
 	thin := ""
 	if a.warm {
 		thin = a.thin.Archive()
 	}
-	if err := agent.Pack(ctx, out, a.stateTree(), thin); err != nil {
+	if err := agent.Pack(ctx, out, a.workspace.TreeDir(), a.Data.Roots.States, thin); err != nil {
 		return "", fmt.Errorf("cannot pack the trees: %w", err)
 	}
 	return digest, nil

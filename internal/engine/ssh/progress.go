@@ -73,14 +73,12 @@ func (p *progress) message(kind, text string) {
 	case kind == wire.Fail:
 		// salt-ssh would make a render error of it, which no_exit_on_failure forgives.
 		p.abort(errors.New(text))
-	case kind == wire.Log:
-		p.output.Log(text)
-	case p.verifying.Load():
+	case p.verifying.Load() && (kind == wire.Version || kind == wire.State):
 	case kind == wire.Version:
 		p.output.Phase("states")
 		p.output.Applying(strings.Join(p.states, ", "), text)
-	case kind == wire.State:
-		p.output.Live(text)
+	default:
+		p.output.Hear(kind, text)
 	}
 }
 
@@ -90,7 +88,9 @@ func (p *progress) hostLog() io.Writer {
 }
 
 // line takes other output, from the host or the guest.
-func (p *progress) line(text string) {
+func (p *progress) line(text string) { p.output.WhenMaskable(text, p.showLine) }
+
+func (p *progress) showLine(text string) {
 	text = encoded.ReplaceAllString(p.output.Clean(text), "[base64]")
 	if p.showLog {
 		p.output.Say(text)
@@ -102,6 +102,7 @@ func (p *progress) line(text string) {
 }
 
 func (p *progress) lastOutput() string {
+	p.output.ReleaseOutput()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.tail.String()

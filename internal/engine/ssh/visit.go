@@ -86,15 +86,15 @@ func (v *visit) startAgent() (digest string, err error) {
 			ID:           v.MinionID,
 			Grains:       v.Grains,
 			Options:      saltssh.MinionOptions(v.MasterOptions),
+			Environments: v.environments(v.Data.Roots.States, "", "saltenv", v.Saltenv),
 			Saltenv:      v.Saltenv,
 			Pillarenv:    v.Pillarenv,
 			Highstate:    len(v.States) == 0,
 			WatchReboots: v.arrival.WatchReboots,
 			MayReboot:    v.arrival.MayReboot,
 			SaltSSH: &minion.SaltSSH{
-				Environments: v.environments("saltenv", v.Saltenv),
-				LogLevel:     v.Data.LogLevel,
-				HostCache:    v.workspace.CacheDir(),
+				LogLevel:  v.Data.LogLevel,
+				HostCache: v.workspace.CacheDir(),
 			},
 		},
 	}

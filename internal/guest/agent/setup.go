@@ -5,10 +5,12 @@ import (
 	_ "embed"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
 //go:embed scripts/work.sh
@@ -29,11 +31,13 @@ type Setup struct {
 	Minion minion.Settings
 }
 
-// Pack writes an archive of the state tree and, unless its path is empty, of Salt's thin archive.
-func Pack(ctx context.Context, out io.Writer, stateTree, thin string) error {
+// Pack writes an archive of the file roots among the trees in a folder and, unless its path is empty, of Salt's thin archive.
+func Pack(ctx context.Context, out io.Writer, trees string, layout *roots.Layout, thin string) error {
 	var files tree.Tree
-	if err := files.Add(ctx, tree.Folder{Source: stateTree, At: "states"}); err != nil {
-		return err
+	for _, root := range layout.Roots {
+		if err := files.Add(ctx, tree.Folder{Source: filepath.Join(trees, root.At), At: root.At}); err != nil {
+			return err
+		}
 	}
 	if thin != "" {
 		content, err := os.ReadFile(thin)

@@ -90,7 +90,7 @@ type Facts struct {
 
 // Secrets go on no command line and into no archive with other files.
 type Secrets struct {
-	// Files are for Salt to read, by their names.
+	// Files are for Salt to read, by their slash-separated paths.
 	Files map[string][]byte
 	// Environment holds NAME=value.
 	Environment  []string
@@ -101,7 +101,7 @@ type Secrets struct {
 func (s Secrets) Size() int64 {
 	text := len(strings.Join(s.Environment, "")) + len(s.SudoPassword)
 	for _, content := range s.Files {
-		text += len(content)
+		text += len(content) + 1<<10
 	}
 	if text == 0 {
 		return 0
@@ -118,15 +118,17 @@ type Installer struct {
 
 // Job is the work of a guest's script.
 type Job struct {
-	// Archive holds the folders states and pillar, and the files config/minion
-	// and config/grains, each of which may be missing.
+	// Archive holds the top folders of package roots, the folder wheels, and the
+	// files config/minion and config/grains, each of which may be missing.
 	Archive *io.SectionReader
 	// Files go into the run's private folder; see minion.Settings.Files.
 	Files   map[string][]byte
 	Secrets Secrets
 
-	// StateTree and PillarTree are where the archive's folders go.
+	// StateTree and PillarTree are where the first roots go. The further ones go beside them; see roots.More.
 	StateTree, PillarTree string
+	// NeedsPrograms asks for a private folder in which programs and libraries can run.
+	NeedsPrograms bool
 	// PlaceFirst asks for a salt-call that only places the trees, before the shell reads Arguments.
 	PlaceFirst bool
 	Clean      bool

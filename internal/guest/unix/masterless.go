@@ -104,7 +104,7 @@ func (m *masterless) script(j job.Job) string {
 		"place_first":    shell.Flag(j.PlaceFirst),
 		"clean":          shell.Flag(j.Clean),
 		"may_reboot":     shell.Flag(j.MayReboot),
-		"needs_programs": shell.Flag(j.Installer != nil && j.Installer.Method == installer.Portable),
+		"needs_programs": shell.Flag(j.NeedsPrograms || j.Installer != nil && j.Installer.Method == installer.Portable),
 		"arguments":      j.Arguments,
 		"install_method": "",
 	})
@@ -125,7 +125,7 @@ func (m *masterless) script(j job.Job) string {
 	}
 	mkdir := "(umask 077 && mkdir -p " + strings.Join(slices.Sorted(maps.Keys(folders)), " ") + ") || return\n"
 	return "write_files() {\n" + mkdir + files.String() + "}\n" +
-		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "work") + m.work + Script(nil, "boot", "reboot", "main")
+		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "secrets", "work") + m.work + Script(nil, "boot", "reboot", "main")
 }
 
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {

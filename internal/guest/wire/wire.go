@@ -20,7 +20,7 @@ const (
 	Beat = "beat"
 	// Note is a line for the user.
 	Note = "note"
-	// Phase names the phase that begins: install, place, states, verify or cleanup.
+	// Phase names the phase that begins: install, place, packages, states, verify or cleanup.
 	Phase = "phase"
 	// Fail gives the reason why the script cannot go on.
 	Fail = "fail"
@@ -32,6 +32,11 @@ const (
 	State = "state"
 	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
 	Log = "log"
+	// Pip is a line that pip printed before it failed.
+	Pip = "pip"
+	// Pillar says that Salt renders the pillar, and Secrets then gives the values that sensitive_pillar names, as JSON.
+	Pillar  = "pillar"
+	Secrets = "secrets"
 	// Reload says that Salt loads its grains and pillar again, now with the custom modules.
 	Reload = "reload"
 	// Result is what the state function returned, as JSON.

@@ -45,19 +45,22 @@ type Folder struct {
 	Source string
 	// At is a slash-separated path in the tree.
 	At string
-	// Exclude sees paths relative to the first element of At.
+	// Root is At or a folder above it. Exclude sees paths relative to it.
+	Root    string
 	Exclude Exclude
-	// Private is a folder of the host, or nil. Wherever it occurs, group and others get no rights to it.
-	Private fs.FileInfo
+	// Private are folders of the host. Wherever one occurs, group and others get no rights to it.
+	Private []fs.FileInfo
+	// Skip are files and folders of the host that are left out wherever they occur.
+	Skip []fs.FileInfo
 }
 
-// Add lays a folder over what the tree holds: folders combine, and anything else is replaced.
+// Add lays a folder or a file over what the tree holds: folders combine, and anything else is replaced.
 func (t *Tree) Add(ctx context.Context, folder Folder) error {
 	info, err := os.Stat(folder.Source)
 	if err != nil {
 		return err
 	}
-	return t.scan(ctx, &folder, t.parent(folder.At), folder.At, folder.Source, info, nil)
+	return t.scan(ctx, &folder, t.parent(folder.At), folder.At, folder.Source, info, nil, false)
 }
 
 // AddBytes adds a file that the digest leaves out.
@@ -87,8 +90,8 @@ func (n *node) folder(name string, permissions fs.FileMode) *node {
 	return child
 }
 
-func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, source string, info fs.FileInfo, above []fs.FileInfo) error {
-	if err := ctx.Err(); err != nil {
+func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, source string, info fs.FileInfo, above []fs.FileInfo, private bool) error {
+	if err := ctx.Err(); err != nil || isAmong(folder.Skip, info) {
 		return err
 	}
 	if t.entries++; t.entries > MaxEntries {
@@ -96,7 +99,8 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 	}
 	// Root runs what the tree holds, so nobody else may write to it.
 	permissions := info.Mode().Perm()&0o755 | 0o600
-	if isPrivate := func(other fs.FileInfo) bool { return os.SameFile(other, folder.Private) }; isPrivate(info) || slices.ContainsFunc(above, isPrivate) {
+	private = private || isAmong(folder.Private, info)
+	if private {
 		permissions &= 0o700
 	}
 	switch {
@@ -108,7 +112,7 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 		return nil
 	case !info.IsDir():
 		return fmt.Errorf("%q is a socket, pipe or device, which cannot be copied; remove it or list it in exclude", source)
-	case slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+	case isAmong(above, info):
 		return fmt.Errorf("%q links back to a folder that holds it; remove the link or list it in exclude", source)
 	case len(above) > MaxDepth:
 		return fmt.Errorf("%q is more than %d folders deep; flatten it or list it in exclude", source, MaxDepth)
@@ -122,7 +126,7 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 	for _, entry := range entries {
 		childAt, childSource := at+"/"+entry.Name(), filepath.Join(source, entry.Name())
 		childInfo, err := os.Stat(childSource)
-		if _, inTree, _ := strings.Cut(childAt, "/"); folder.Exclude.matches(inTree, err == nil && childInfo.IsDir()) {
+		if folder.Exclude.matches(strings.TrimPrefix(childAt, folder.Root+"/"), err == nil && childInfo.IsDir()) {
 			continue
 		}
 		if err != nil {
@@ -131,11 +135,15 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 			}
 			return unreadable(childSource, err)
 		}
-		if err := t.scan(ctx, folder, here, childAt, childSource, childInfo, append(above, info)); err != nil {
+		if err := t.scan(ctx, folder, here, childAt, childSource, childInfo, append(above, info), private); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func isAmong(files []fs.FileInfo, info fs.FileInfo) bool {
+	return slices.ContainsFunc(files, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
 }
 
 func unreadable(source string, err error) error {

@@ -62,7 +62,7 @@ func TestExclude(t *testing.T) {
 		"a/**":      "test/x x.md",
 		"**/b/*.md": "a/test test/x x.md",
 	} {
-		if got, _, err := walk(t, Folder{Source: root, At: "s", Exclude: Exclude{pattern}}); err != nil || strings.Join(got, " ") != want {
+		if got, _, err := walk(t, Folder{Source: root, At: "s", Root: "s", Exclude: Exclude{pattern}}); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: got %v, %v, want %s", pattern, got, err, want)
 		}
 	}
@@ -132,7 +132,7 @@ func TestHostileTreesAreRefusedByName(t *testing.T) {
 		if _, _, err := walk(t, Folder{Source: root, At: "s"}); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), root+"/bad") {
 			t.Errorf("%s: got %v, want the path and %q", name, err, c.want)
 		}
-		if got, _, err := walk(t, Folder{Source: root, At: "s", Exclude: Exclude{"bad"}}); err != nil || len(got) != 1 {
+		if got, _, err := walk(t, Folder{Source: root, At: "s", Root: "s", Exclude: Exclude{"bad"}}); err != nil || len(got) != 1 {
 			t.Errorf("%s, excluded: got %v, %v", name, got, err)
 		}
 	}
@@ -190,7 +190,7 @@ func TestPrivateFolderInsideAnother(t *testing.T) {
 	private, err := os.Stat(filepath.Join(root, "pillar"))
 	must(t, err)
 	var tree Tree
-	must(t, tree.Add(t.Context(), Folder{Source: root, At: "s", Private: private}))
+	must(t, tree.Add(t.Context(), Folder{Source: root, At: "s", Private: []os.FileInfo{private}}))
 	_, err = tree.Walk(t.Context(), func(e Entry) (io.Writer, error) {
 		if closed := e.Mode&0o077 == 0; closed != strings.Contains(e.Name, "pillar") {
 			t.Errorf("%s has mode %v", e.Name, e.Mode)

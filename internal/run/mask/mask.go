@@ -6,6 +6,7 @@ package mask
 
 import (
 	"hash/maphash"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +32,9 @@ const fragment = 16
 
 var (
 	secretName = regexp.MustCompile(`pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
+	credential = regexp.MustCompile(`://([^/:@\s]*:)?([^/\s]+)@`)
+	// ownMark matches what the plugin itself puts into a text, and has to recognise later.
+	ownMark = regexp.MustCompile(Replacement + `|\[\d+ (characters|lines) left out\]`)
 	// Each kind of piece has a seed of its own, so that one list can hold the hashes of all.
 	// A piece is hidden anywhere: it is a short secret, or a fragment of a long one.
 	anywhere = maphash.MakeSeed()
@@ -43,13 +47,15 @@ var (
 // NamesSecret reports whether a key or a variable of this name probably holds a secret.
 func NamesSecret(name string) bool { return secretName.MatchString(strings.ToLower(name)) }
 
-// Masker knows the secrets of one run. The zero value knows none. Once all
-// secrets are added, it is safe for concurrent use.
+// Masker knows the secrets of one run. The zero value knows none. It is safe for concurrent use.
 type Masker struct {
-	secrets []secret
+	mu      sync.Mutex
+	secrets map[secret]bool
+	// tiny are the secrets that are too short for pieces.
+	tiny []string
 
-	// The other fields are filled on first use, since Packer checks a block several times before it runs it.
-	indexed sync.Once
+	// The other fields are filled on use, since Packer checks a block several times before it runs it.
+	indexed int
 	// pieces are sorted hashes.
 	pieces []uint64
 	// sizes[a][b] has bit n-1 set if a piece of n bytes to hide anywhere starts with the bytes a and b.
@@ -65,8 +71,32 @@ type secret struct {
 // named is whether the user gave it under a name that NamesSecret accepts.
 func (m *Masker) Add(value string, named bool) {
 	if value = strings.TrimSpace(value); isSecret(value, named) {
-		m.secrets = append(m.secrets, secret{value, named})
+		m.keep(secret{value, named})
 	}
+}
+
+// AddChosen takes a value that the user has called a secret, however short it is.
+func (m *Masker) AddChosen(value string) {
+	if value = strings.TrimSpace(value); value != "" {
+		m.keep(secret{value, true})
+	}
+}
+
+// AddCredentials takes the password or token of each URL in text, since a program may print that without the rest.
+func (m *Masker) AddCredentials(text string) {
+	for _, match := range credential.FindAllStringSubmatch(text, -1) {
+		// Without a password, a short word is just a login.
+		m.Add(match[2], match[1] != "")
+	}
+}
+
+func (m *Masker) keep(s secret) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.secrets == nil {
+		m.secrets = map[secret]bool{}
+	}
+	m.secrets[s] = true
 }
 
 func isSecret(value string, named bool) bool {
@@ -81,13 +111,13 @@ func isSecret(value string, named bool) bool {
 }
 
 func (m *Masker) index() {
-	m.sizes = new([256][256]uint16)
+	m.indexed, m.tiny, m.sizes = len(m.secrets), nil, new([256][256]uint16)
 	size := 0
-	for _, s := range m.secrets {
+	for s := range m.secrets {
 		size += len(s.value)
 	}
 	m.pieces = make([]uint64, 0, 2*size)
-	for _, s := range m.secrets {
+	for s := range m.secrets {
 		m.addForms(s.value, m.addPieces)
 		if len(s.value) < 2*fragment && strings.ContainsFunc(s.value, needsEscape) {
 			for _, form := range quotedForms(s.value) {
@@ -143,6 +173,10 @@ func (m *Masker) addIfShort(line string) {
 }
 
 func (m *Masker) addPieces(secret string) {
+	if len(secret) < namedSecret {
+		m.tiny = append(m.tiny, secret, url.QueryEscape(secret))
+		return
+	}
 	size := min(len(secret), fragment)
 	for start := 0; start+size <= len(secret); start++ {
 		// Indentation and ruled lines are in every log, and give nothing away.
@@ -179,81 +213,5 @@ func (m *Masker) addEnds(secret, bare string) {
 	}
 	if isQuoting(rune(secret[len(secret)-1])) {
 		m.add(quotedEnd, bare[len(bare)-size:])
-	}
-}
-
-// Mask returns text with one Replacement for each stretch of secrets.
-func (m *Masker) Mask(text string) string {
-	if len(m.secrets) == 0 {
-		return text
-	}
-	m.indexed.Do(m.index)
-	hidden := make([]bool, len(text))
-	hide := func(start, end int) {
-		for i := start; i < end; i++ {
-			hidden[i] = true
-		}
-	}
-	for start := range len(text) {
-		hide(start, start+m.longestPiece(text[start:]))
-	}
-	m.findUnquoted(unquote(text), hide)
-	m.findFolded(text, hide)
-
-	var out strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			out.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(Replacement)
-		}
-	}
-	return out.String()
-}
-
-// longestPiece returns the length of the longest piece that text starts with, or 0.
-func (m *Masker) longestPiece(text string) int {
-	if len(text) < namedSecret {
-		return 0
-	}
-	sizes := m.sizes[text[0]][text[1]]
-	for size := min(len(text), fragment); sizes != 0 && size > 0; size-- {
-		if sizes&(1<<(size-1)) != 0 && m.has(anywhere, text[:size]) {
-			return size
-		}
-	}
-	return 0
-}
-
-// findUnquoted calls hide for each part of the text that is a secret once its quoting is undone.
-func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
-	for start := range len(bare.text) {
-		size := m.longestPiece(bare.text[start:])
-		switch {
-		case size == 0:
-		case m.has(quotedEnd, bare.text[start:start+size]):
-			hide(bare.end(start-1), bare.start(start+size))
-		default:
-			hide(bare.start(start), bare.end(start+size-1))
-		}
-	}
-}
-
-// findFolded calls hide for the head of a secret at the end of a line, and for the tail of one
-// at the start of an indented line. YAML and pprint fold long text in that way.
-func (m *Masker) findFolded(text string, hide func(start, end int)) {
-	offset := 0
-	for line := range strings.Lines(text) {
-		bare := unquote(line)
-		words := strings.TrimSuffix(bare.text, " ")
-		for size := namedSecret; size < fragment && size <= len(words); size++ {
-			if start := len(words) - size; m.has(head, words[start:]) {
-				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
-			}
-			if line[0] == ' ' && size < len(words) && m.has(tail, words[1:1+size]) {
-				hide(offset+bare.start(1), offset+bare.end(size))
-			}
-		}
-		offset += len(line)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -44,24 +45,47 @@ const (
 	PillarFile = "inline-pillar"
 	// FinishedFile holds, a line each, the records of the states that ended before a reboot.
 	FinishedFile = "finished"
+	// PackagesFile holds the requirement strings of pip_packages, as JSON.
+	PackagesFile = "requirements"
+	// KeysFolder holds the files of gpg_keydir.
+	KeysFolder = "gpg"
 )
+
+// RootsFile is the file that skip_apply puts into the guest's minion.d, by its path in the run's private folder.
+const RootsFile = "config/packer-roots.conf"
+
+// Tree is a top folder of the archive, and its place in the guest.
+type Tree struct {
+	Kind string `json:"kind"`
+	Root string `json:"root"`
+	// Later are the roots that Salt searches after this one. No file of the guest's may hide one of theirs.
+	Later []string `json:"later"`
+	// Files are placed with the archive's, by their names.
+	Files map[string]string `json:"files"`
+}
 
 // Settings describe one salt-call.
 type Settings struct {
 	// ConfigDir is the guest's own configuration folder.
 	ConfigDir string
-	// StateTree and PillarTree are where the uploaded trees go. Each is empty if the block has none.
-	StateTree, PillarTree string
-	Clean                 bool
-	// StateRoot and PillarRoot are empty where the guest's configuration rules.
-	StateRoot, PillarRoot string
-	Saltenv, Pillarenv    string
+	// Trees are placed in this order.
+	Trees []Tree
+	Clean bool
+	// FileRoots and PillarRoots are the values of those settings, and are nil where the guest's configuration rules.
+	FileRoots, PillarRoots *saltyaml.Map
+	// Environments are the file roots, if they are all that Salt will search for custom modules. Otherwise
+	// the executor has Salt find the modules, and then load its grains and pillar again.
+	// Under salt-ssh their paths start at the run's private folder.
+	Environments       []roots.Environment
+	Saltenv, Pillarenv string
 	// ID is the minion's id, or empty.
 	ID              string
 	Grains, Options *saltyaml.Map
-	// SecretsDir is the guest's folder for PillarFile and FinishedFile, and HasPillar whether the first is there.
-	SecretsDir string
-	HasPillar  bool
+	// SecretsDir is the guest's folder for the secret files. The flags say which of them are there.
+	SecretsDir                      string
+	HasPillar, HasKeys, HasPackages bool
+	// SensitivePillar are the patterns whose values Salt has to send to the host for masking.
+	SensitivePillar []string
 
 	// States are SLS names that the executor adds to salt-call's arguments.
 	States           []string
@@ -84,21 +108,10 @@ type Settings struct {
 
 // SaltSSH is what only the calls that salt-ssh starts need to know.
 type SaltSSH struct {
-	// Environments are those that the state tree serves.
-	Environments []string `json:"environments"`
 	// LogLevel is that of the log which the guest's Salt sends, or empty for none.
 	LogLevel string `json:"log_level"`
 	// HostCache is salt-ssh's cachedir.
 	HostCache string `json:"host_cache"`
-}
-
-// moduleRoot returns the one folder in which Salt will look for custom modules. If that is
-// not known, the executor has Salt find them, and then load its grains and pillar again.
-func (s Settings) moduleRoot() string {
-	if _, replaced := s.Options.Get("file_roots"); replaced || s.Call.SetsRoots {
-		return ""
-	}
-	return s.StateRoot
 }
 
 // Files returns the files of the run's private folder, by slash-separated path.
@@ -111,25 +124,28 @@ func (s Settings) Files() map[string][]byte {
 	files["place/minion"] = startConfig("place")
 	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
 	files["conf/run.json"], _ = json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
-		"token":           s.Token,
-		"channel":         s.Channel,
-		"config_dir":      s.ConfigDir,
-		"trees":           map[string]string{"states": s.StateTree, "pillar": s.PillarTree},
-		"clean":           s.Clean,
-		"module_root":     s.moduleRoot(),
-		"pillar_file":     s.pillarFile(),
-		"finished_file":   s.SecretsDir + "/" + FinishedFile,
-		"first_step":      s.FirstStep,
-		"signal_prefix":   s.SignalPrefix,
-		"watch_reboots":   s.WatchReboots,
-		"may_reboot":      s.MayReboot,
-		"states":          s.States,
-		"highstate":       s.Highstate,
-		"verify":          s.VerifyIdempotent,
-		"output":          s.Call.WantsOutput,
-		"console_log":     s.ConsoleLog,
-		"salt_ssh":        s.SaltSSH,
-		"commands_follow": s.Call.CommandsFollow,
+		"token":            s.Token,
+		"channel":          s.Channel,
+		"config_dir":       s.ConfigDir,
+		"trees":            s.Trees,
+		"clean":            s.Clean,
+		"environments":     s.Environments,
+		"pillar_file":      s.secret(PillarFile, s.HasPillar),
+		"finished_file":    s.secret(FinishedFile, true),
+		"packages_file":    s.secret(PackagesFile, s.HasPackages),
+		"keys_folder":      s.secret(KeysFolder, s.HasKeys),
+		"sensitive_pillar": s.SensitivePillar,
+		"first_step":       s.FirstStep,
+		"signal_prefix":    s.SignalPrefix,
+		"watch_reboots":    s.WatchReboots,
+		"may_reboot":       s.MayReboot,
+		"states":           s.States,
+		"highstate":        s.Highstate,
+		"verify":           s.VerifyIdempotent,
+		"output":           s.Call.WantsOutput,
+		"console_log":      s.ConsoleLog,
+		"salt_ssh":         s.SaltSSH,
+		"commands_follow":  s.Call.CommandsFollow,
 	})
 	return files
 }
@@ -154,11 +170,12 @@ func (s Settings) grains() *saltyaml.Map {
 	return saltyaml.Merge(fromOptions, s.Grains)
 }
 
-func (s Settings) pillarFile() string {
-	if !s.HasPillar {
+// secret returns the path of a secret file, or nothing if it is not there.
+func (s Settings) secret(name string, present bool) string {
+	if !present {
 		return ""
 	}
-	return s.SecretsDir + "/" + PillarFile
+	return s.SecretsDir + "/" + name
 }
 
 // extPillar returns the sources that follow the guest's own.
@@ -166,7 +183,7 @@ func (s Settings) extPillar() []any {
 	value, _ := s.Options.Get("ext_pillar")
 	sources, _ := value.([]any)
 	if s.HasPillar {
-		sources = append(slices.Clone(sources), mapping(python.InlinePillar, s.pillarFile()))
+		sources = append(slices.Clone(sources), mapping(python.InlinePillar, s.secret(PillarFile, true)))
 	}
 	return sources
 }
@@ -183,12 +200,6 @@ func (s Settings) replacements() *saltyaml.Map {
 		// The log can hold secrets.
 		"configure_file_logger", s.Call.SetsLogFile,
 	)
-	if s.StateRoot != "" {
-		options.Set("file_roots", roots(s.StateRoot, s.Saltenv, s.Call.Saltenv))
-	}
-	if s.PillarRoot != "" {
-		options.Set("pillar_roots", roots(s.PillarRoot, s.Pillarenv, s.Call.Pillarenv))
-	}
 	for _, option := range [][2]string{{"saltenv", s.Saltenv}, {"pillarenv", s.Pillarenv}} {
 		if option[1] != "" {
 			options.Set(option[0], option[1])
@@ -199,21 +210,21 @@ func (s Settings) replacements() *saltyaml.Map {
 			options.Set(key, value)
 		}
 	}
+	if s.FileRoots != nil {
+		options.Set("file_roots", s.FileRoots)
+	}
+	if s.PillarRoots != nil {
+		options.Set("pillar_roots", s.PillarRoots)
+	}
 	if s.ID != "" {
 		options.Set("id", s.ID)
 	}
-	return options
-}
-
-// roots serves folder as base, which top files and salt:// sources often name, and as each named environment.
-func roots(folder string, environments ...string) *saltyaml.Map {
-	all := mapping("base", []string{folder})
-	for _, environment := range environments {
-		if environment != "" {
-			all.Set(environment, []string{folder})
-		}
+	if s.HasKeys {
+		options.Set("gpg_keydir", s.secret(KeysFolder, true))
+		// Salt 3006 would go on with the ciphertext.
+		options.Set("gpg_decrypt_must_succeed", true)
 	}
-	return all
+	return options
 }
 
 func mapping(keysAndValues ...any) *saltyaml.Map {

@@ -159,11 +159,6 @@ func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Fail
 // Restless returns the states that a run with test=True has not found in order.
 func (r *Result) Restless() []State { return r.With(Pending, Changed, Failed) }
 
-// Idempotent reports whether this result of a run with test=True shows nothing left to do. nil does not.
-func (r *Result) Idempotent() bool {
-	return r != nil && len(r.Errors) == 0 && len(r.Restless()) == 0
-}
-
 // With returns the states that have one of the statuses.
 func (r *Result) With(statuses ...Status) []State {
 	return slices.DeleteFunc(slices.Clone(r.States), func(s State) bool { return !slices.Contains(statuses, s.Status) })

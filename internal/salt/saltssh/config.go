@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Settings are what a run's master configuration is made of.
 type Settings struct {
-	// StateTree and PillarTree are folders of the host. They need to exist only once the target is ready.
-	StateTree, PillarTree string
-	// StateEnvs and PillarEnvs are the environments that they serve.
-	StateEnvs, PillarEnvs []string
+	// FileRoots and PillarRoots are folders of the host. They need to exist only once the target is ready.
+	FileRoots, PillarRoots []roots.Environment
+	// Keys are the files of gpg_keydir, by their slash-separated paths.
+	Keys            map[string][]byte
+	SensitivePillar []string
 	// Pillarenv is the only environment to take pillar from, or empty.
 	Pillarenv string
 	// Pillar is merged over all other pillar.
@@ -46,9 +46,6 @@ func MinionOptions(masterOptions *saltyaml.Map) *saltyaml.Map {
 	options, _ := value.(*saltyaml.Map)
 	return options
 }
-
-// hostModules are the kinds of custom module that rendering can use.
-var hostModules = []string{"matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper"}
 
 // CheckMasterOptions returns an error for each of the options that the provisioner sets itself, or could not add its own entries to.
 func CheckMasterOptions(options *saltyaml.Map) []error {
@@ -79,8 +76,8 @@ func CheckMasterOptions(options *saltyaml.Map) []error {
 }
 
 func isRoots(value any) bool {
-	roots, isMap := value.(*saltyaml.Map)
-	for _, folders := range roots.All() {
+	environments, isMap := value.(*saltyaml.Map)
+	for _, folders := range environments.All() {
 		if _, isList := folders.([]any); !isList {
 			return false
 		}
@@ -90,18 +87,6 @@ func isRoots(value any) bool {
 
 // CacheDir is salt-ssh's cachedir.
 func (w *Workspace) CacheDir() string { return w.path("cache") }
-
-// AddModules lets the pillar, which renders on the host, use the state tree's _modules, _pillar and the like.
-func (w *Workspace) AddModules(stateTree string) error {
-	folders, err := os.ReadDir(stateTree)
-	for _, folder := range folders {
-		kind, custom := strings.CutPrefix(folder.Name(), "_")
-		if custom && folder.IsDir() && slices.Contains(hostModules, kind) {
-			err = errors.Join(err, os.CopyFS(w.path("modules", kind), os.DirFS(filepath.Join(stateTree, folder.Name()))))
-		}
-	}
-	return err
-}
 
 // Configure writes the master configuration.
 func (w *Workspace) Configure(settings Settings) error {
@@ -126,13 +111,25 @@ func (w *Workspace) Configure(settings Settings) error {
 	inline := saltyaml.NewMap()
 	inline.Set(python.InlinePillar, w.path("pillar.json"))
 	appendTo(master, "ext_pillar", inline)
-	addRoot(master, "file_roots", settings.StateEnvs, settings.StateTree)
-	addRoot(master, "pillar_roots", settings.PillarEnvs, settings.PillarTree)
+	for key, environments := range map[string][]roots.Environment{"file_roots": settings.FileRoots, "pillar_roots": settings.PillarRoots} {
+		others, _ := master.Get(key)
+		master.Set(key, roots.Setting(environments, others))
+	}
+	if len(settings.Keys) > 0 {
+		// scripts/janitor.sh ends the agent that gpg starts for this folder.
+		master.Set("gpg_keydir", w.path("gpg"))
+		master.Set("gpg_decrypt_must_succeed", true)
+	}
+	for name, content := range settings.Keys {
+		if err := w.write("gpg/"+name, content); err != nil {
+			return err
+		}
+	}
 
 	own := saltyaml.NewMap()
 	own.Set("roster", w.path("roster.json"))
-	own.Set("environments", settings.StateEnvs)
-	own.Set("tree", settings.StateTree)
+	own.Set("roots", roots.Setting(settings.FileRoots, nil))
+	own.Set("sensitive_pillar", settings.SensitivePillar)
 	own.Set("master_options", names(settings.MasterOptions))
 	own.Set("token", settings.Token)
 	own.Set("console_log", settings.ConsoleLog)
@@ -163,19 +160,6 @@ func appendTo(options *saltyaml.Map, key string, items ...any) {
 	value, _ := options.Get(key)
 	list, _ := value.([]any)
 	options.Set(key, append(list, items...))
-}
-
-// addRoot puts folder before the user's own roots.
-func addRoot(options *saltyaml.Map, key string, environments []string, folder string) {
-	value, _ := options.Get(key)
-	roots, _ := value.(*saltyaml.Map)
-	roots = roots.Clone()
-	for _, name := range environments {
-		value, _ := roots.Get(name)
-		others, _ := value.([]any)
-		roots.Set(name, append([]any{folder}, others...))
-	}
-	options.Set(key, roots)
 }
 
 // targetName is the guest's name in the roster and in salt-ssh's answer. States see the id that the guest's Salt has.

@@ -62,7 +62,7 @@ func TestThinCache(t *testing.T) {
 	cacheDir, program := t.TempDir(), filepath.Join(t.TempDir(), "salt-ssh")
 	must(t, os.WriteFile(program, []byte("1"), 0o700))
 	open := func() *ThinCache {
-		w, err := NewWorkspace()
+		w, err := NewWorkspace(false)
 		must(t, err)
 		t.Cleanup(func() { must(t, w.Close()) })
 		cache, err := w.ThinCache(cacheDir, Program(program))
@@ -108,7 +108,7 @@ func TestWorkspaceAvoidsOddTempDir(t *testing.T) {
 	odd := filepath.Join(t.TempDir(), "a b")
 	must(t, os.Mkdir(odd, 0o700))
 	t.Setenv("TMPDIR", odd)
-	w, err := NewWorkspace()
+	w, err := NewWorkspace(false)
 	must(t, err)
 	must(t, w.Close())
 	if _, err := os.Stat(w.dir); strings.Contains(w.dir, " ") || err == nil {

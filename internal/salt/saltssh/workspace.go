@@ -28,10 +28,13 @@ type Workspace struct {
 // plainPath matches what salt-ssh can paste into a command without quotes.
 var plainPath = regexp.MustCompile(`^/[\w./+-]*$`)
 
-// NewWorkspace makes the folder.
-func NewWorkspace() (*Workspace, error) {
+// maxKeysParent is the longest path below which the sockets of GnuPG's agent stay within the 104 bytes that a socket's path may have.
+const maxKeysParent = 55
+
+// NewWorkspace makes the folder. withKeys is whether it will hold GnuPG keys.
+func NewWorkspace(withKeys bool) (*Workspace, error) {
 	parent := os.TempDir()
-	if !plainPath.MatchString(parent) {
+	if !plainPath.MatchString(parent) || withKeys && len(parent) > maxKeysParent {
 		parent = "/tmp"
 	}
 	dir, err := os.MkdirTemp(parent, "packer-salt-")

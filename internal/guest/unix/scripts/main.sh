@@ -61,7 +61,7 @@ remove_work() {
 finish() {
 	send phase cleanup 2>/dev/null
 	# Secrets go first, in case we are not given long.
-	[ "$vault" ] && rm -rf "$vault"
+	remove_secrets
 	choose_reboot "$1"
 	case $reboot${may_reboot:+ allowed} in
 	'asked allowed' | 'begun allowed') pause_work && remove_staging ;;

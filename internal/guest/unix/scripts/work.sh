@@ -66,7 +66,7 @@ pause_work() {
 	tidy scratch 2>/dev/null
 	for entry in "$work"/*; do
 		case ${entry##*/} in
-		conf | config | made | pid | placed | python | scratch | untidy) ;;
+		conf | config | made | packages | pid | placed | python | scratch | untidy) ;;
 		*) rm -rf "$entry" ;;
 		esac
 	done
@@ -79,7 +79,9 @@ do_work() {
 
 	send phase place
 	make_root states "$state_tree" 755
+	make_root states-roots "$state_tree-roots" 755
 	make_root pillar "$pillar_tree" 700
+	make_root pillar-roots "$pillar_tree-roots" 700
 	[ "$clean" ] || rm -f "$work/made"
 	# A login without root's rights can do without it.
 	make_folder "$config_dir" 755 2>/dev/null

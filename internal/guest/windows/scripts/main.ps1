@@ -34,6 +34,7 @@ function Stop-Work {
 	Invoke-Steps @(
 		{ if ($upload) { $upload.Dispose() } }
 		{ Stop-Program }
+		{ Stop-GpgAgent }
 		# Secrets go first, in case we are not given long.
 		{ foreach ($path in "$inbox/key", "$inbox/upload", "$work/secrets", "$work/cache") { Remove-Path $path } }
 		{ Remove-Incoming }

@@ -19,6 +19,6 @@ function Get-RebootReason {
 # What stays holds no secret. It says that the trees are placed, and how to remove them again.
 function Suspend-Work {
 	foreach ($name in Get-Names $work) {
-		if ($name -notin 'conf', 'config', 'placed', 'python', 'scratch', 'untidy') { Remove-Path "$work/$name" }
+		if ($name -notin 'conf', 'config', 'packages', 'placed', 'python', 'scratch', 'untidy') { Remove-Path "$work/$name" }
 	}
 }

@@ -6,7 +6,11 @@ function Get-Incoming($kind, $root) { "$root/.packer-placed-$kind.new" }
 # Expand-Tree unpacks the zip's folder KIND.
 function Expand-Tree($zip, $kind, $root, [switch]$Private) {
 	if (-not $zip.GetEntry("$kind/")) { return }
-	New-RootFolder $root -Readable:(-not $Private)
+	try { Expand-Incoming $zip $kind $root $Private } catch { throw "cannot place the $kind in `"$root`": $_" }
+}
+
+function Expand-Incoming($zip, $kind, $root, $private) {
+	New-RootFolder $root -Readable:(-not $private)
 	$incoming = Get-Incoming $kind $root
 	Add-Line "$work/incoming" $incoming
 	Remove-Path $incoming
@@ -15,8 +19,8 @@ function Expand-Tree($zip, $kind, $root, [switch]$Private) {
 		$path = ($incoming + $entry.FullName.Substring($kind.Length)).TrimEnd('/')
 		# Any part of the pillar may be moved by itself, so each has rights of its own.
 		if (-not $entry.FullName.EndsWith('/')) {
-			Expand-Entry $entry $path -Private:$Private
-		} elseif ($Private) {
+			Expand-Entry $entry $path -Private:$private
+		} elseif ($private) {
 			New-ProtectedFolder (ConvertTo-LongPath $path)
 		} else {
 			New-Folder $path

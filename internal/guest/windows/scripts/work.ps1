@@ -37,8 +37,11 @@ function Invoke-Work {
 	try {
 		$file.SetLength($treeBytes)
 		$trees = [IO.Compression.ZipArchive]::new($file)
-		try { Expand-Tree $trees states $stateTree } catch { throw "cannot place the states in `"$stateTree`": $_" }
-		try { Expand-Tree $trees pillar $pillarTree -Private } catch { throw "cannot place the pillar in `"$pillarTree`": $_" }
+		foreach ($more in '', '-roots') {
+			Expand-Tree $trees "states$more" "$stateTree$more"
+			Expand-Tree $trees "pillar$more" "$pillarTree$more" -Private
+		}
+		Expand-Folder $trees 'wheels/' "$work/wheels"
 		New-RootFolder $configDir
 		Expand-Folder $trees 'config/' "$work/config"
 	} finally {
@@ -46,7 +49,10 @@ function Invoke-Work {
 	}
 	Remove-Path "$inbox/upload"
 	New-Folder "$work/secrets"
-	foreach ($name in $secrets.Keys) { [IO.File]::WriteAllBytes("$work/$name", $secrets[$name]) }
+	foreach ($name in $secrets.Keys) {
+		New-Folder (Get-Parent "$work/$name")
+		[IO.File]::WriteAllBytes("$work/$name", $secrets[$name])
+	}
 
 	$status = 0
 	if ($placeFirst) { $status = Invoke-SaltCall $program place '' $variables }
@@ -57,4 +63,11 @@ function Invoke-Work {
 function Invoke-SaltCall($path, $folder, $more, $variables) {
 	$program, $words = Get-CmdCall "`"$([IO.Path]::GetFullPath($path))`" --local -c `"$([IO.Path]::GetFullPath("$work/$folder"))`" $more"
 	Invoke-Program $program $words $variables
+}
+
+# gpg has started an agent, which holds the keys of gpg_keydir in its memory.
+function Stop-GpgAgent {
+	if (-not (Test-Folder "$work/secrets/gpg")) { return }
+	$gpgconf = Get-Command gpgconf -CommandType Application -ErrorAction SilentlyContinue | Select-Object -First 1
+	if ($gpgconf) { $null = Invoke-Program $gpgconf.Source '--kill all' "GNUPGHOME=$work/secrets/gpg" }
 }

@@ -5,19 +5,21 @@ Salt reads the guest's files by itself, so their includes and their order count 
 
 import copy
 import functools
+import json
 import os
-import shutil
 import sys
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 import salt.utils.dictupdate
 import salt.utils.user
 import salt.utils.yaml
 
-from packer_salt import hooks, run
+from packer_salt import files, hooks, modules, run
 
 # The options through which Salt finds our plugins.
 PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handlers", "pillar_dirs": "pillar"}
+# This tells the later salt-calls of a run where the custom modules have come from.
+_MODULES = run.path("cache", "packer-modules.json")
 
 
 def install(more: Dict[str, Any]) -> None:
@@ -53,6 +55,9 @@ def _apply_settings(
     if not os.path.exists(run.path("cache")):
         _make_cache()
         _copy_custom_modules(opts, configured=bool(given.get("extension_modules")))
+    if run.settings()["salt_ssh"] and os.path.exists(run.path(run.ENVIRONMENTS_FILE)):
+        with open(run.path(run.ENVIRONMENTS_FILE), encoding="ascii") as file:
+            use_modules_of(json.load(file))
     if own_utils in opts["utils_dirs"] and own_utils not in sys.path:
         sys.path.append(own_utils)
     # These are set last, or Salt would put the guest's root_dir before them.
@@ -73,7 +78,6 @@ def _merged(guest: Any, ours: Dict[Any, Any]) -> Any:
 
 def _make_cache() -> None:
     os.mkdir(run.path("cache"), 0o700)
-    os.mkdir(run.path("extmods"), 0o700)
     # Windows has no device that a link could lead to.
     if os.name == "posix":
         for name in hooks.RESULT_CACHES:
@@ -81,27 +85,30 @@ def _make_cache() -> None:
 
 
 def copies_modules(opts: Any) -> bool:
-    """Return whether copying the state tree's custom modules does all that saltutil.sync_all would."""
-    return bool(run.settings()["module_root"]) and not (opts.get("extmod_whitelist") or opts.get("extmod_blacklist"))
+    """Return whether copying the roots' custom modules does all that saltutil.sync_all would."""
+    return bool(run.file_roots()) and not (opts.get("extmod_whitelist") or opts.get("extmod_blacklist"))
 
 
 def _copy_custom_modules(opts: Any, configured: bool) -> None:
     """Fill the private extension_modules, so that custom modules work from the start, in pillar files too."""
     # From the usual folder, a highstate would remove what earlier runs synced and the trees no longer have.
-    if configured or not (run.settings()["highstate"] and opts.get("clean_dynamic_modules")):
-        _copy_files(opts["extension_modules"], run.path("extmods"))
-    root = run.path("states") if run.settings()["salt_ssh"] else run.settings()["module_root"]
-    if (run.settings()["salt_ssh"] or copies_modules(opts)) and os.path.isdir(root):
-        for name in os.listdir(root):
-            if name.startswith("_"):
-                _copy_files(os.path.join(root, name), run.path("extmods", name[1:]))
+    keeps = configured or not (run.settings()["highstate"] and opts.get("clean_dynamic_modules"))
+    roots = run.file_roots() if run.settings()["salt_ssh"] or copies_modules(opts) else {}
+    _keep({"synced": modules.files_in(opts["extension_modules"]) if keeps else {}, "roots": roots, "copied": None})
+    use_modules_of([str(opts["saltenv"])] if opts.get("saltenv") else [])
 
 
-def _copy_files(source: str, target: str) -> None:
-    for folder, subfolders, names in os.walk(source, followlinks=True):
-        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
-        into = os.path.join(target, os.path.relpath(folder, source))
-        os.makedirs(into, exist_ok=True)
-        for name in names:
-            if os.path.isfile(os.path.join(folder, name)):
-                shutil.copy(os.path.join(folder, name), os.path.join(into, name))
+def _keep(known: Any) -> None:
+    files.write_json(_MODULES, known, _MODULES + ".draft")
+
+
+def use_modules_of(environments: List[str]) -> bool:
+    """Give Salt the custom modules of these environments, and return whether it had others."""
+    with open(_MODULES, encoding="ascii") as file:
+        known = json.load(file)
+    wanted = {**known["synced"], **modules.sources(known["roots"], environments)}
+    if wanted == known["copied"]:
+        return False
+    modules.install(wanted, run.path("extmods"))
+    _keep(dict(known, copied=wanted))
+    return True

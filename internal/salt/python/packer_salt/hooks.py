@@ -33,7 +33,8 @@ HOOKS: Dict[str, Hook] = {
     "settings": Hook("salt.config:apply_minion_config", "add the block's settings and keep the cache private"),
     "grains": Hook("salt.loader:grain_funcs", "add the block's grains, since Salt reads them from its files again"),
     "state-ends": Hook("salt.state:State.event", "show each state as it ends"),
-    # This one is also set on the host.
+    # These are also set on the host.
+    "pillar": Hook("salt.pillar:Pillar.compile_pillar", "find the values that sensitive_pillar names"),
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
     ),
@@ -61,6 +62,7 @@ HOOKS: Dict[str, Hook] = {
         "salt.client.ssh.wrapper:FunctionWrapper.__getitem__", "keep the arguments and errors of calls in SLS files"
     ),
     "has-function": Hook("salt.client.ssh.wrapper:FunctionWrapper.__contains__", "answer `'x.y' in salt` truly"),
+    "sent-modules": Hook("salt.client.ssh:mod_data", "keep the order of the roots for custom modules"),
     "file-list": Hook("salt.client.ssh.state:lowstate_file_refs", "send the state tree only once"),
     "pack-states": Hook("salt.client.ssh.state:prep_trans_tar", "keep the types of the rendered states and the pillar"),
     "file-client": Hook("salt.fileclient:FSClient.__init__", "keep cached files in a private folder of the host"),

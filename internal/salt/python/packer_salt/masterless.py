@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Tuple
 import salt.config
 import salt.version
 
-from packer_salt import config, hooks, results, resume, run, steps
+from packer_salt import config, hooks, missing, modules, results, resume, run, steps
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
@@ -20,11 +20,9 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
         kwargs = dict(kwargs, mods=settings["states"])
 
     own_context = context
-    # Custom modules can also come from another backend, as formulas do from gitfs.
-    if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
-        if any(functions["saltutil.sync_all"](_environments(functions, opts, kwargs), refresh=False).values()):
-            channel.send("reload", "modules")
-            functions, own_context = _reload(opts)
+    if _update_modules(functions, opts, kwargs):
+        channel.send("reload", "modules")
+        functions, own_context = _reload(opts)
     # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
     if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings["pillar_file"])
@@ -35,6 +33,7 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
             returned = resume.apply(lambda: functions[name](*args, **kwargs))
     if returned is resume.STOPPED:
         raise SystemExit(1)
+    missing.explain_errors(functions, returned)
     context["retcode"] = own_context.get("retcode", 0)
     channel.send_json("result", results.slim_result(returned))
 
@@ -45,17 +44,26 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     return returned
 
 
+def _update_modules(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> bool:
+    """Get the custom modules that the run needs, and return whether Salt has started with others."""
+    # They can also come from another backend, as formulas do from gitfs.
+    if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
+        environments = _environments(functions, opts, kwargs) or ["base"]
+        return any(functions["saltutil.sync_all"](environments, refresh=False).values())
+    return modules.depend_on_environment(run.file_roots()) and config.use_modules_of(
+        _environments(functions, opts, kwargs)
+    )
+
+
 def _environments(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str]:
-    """Return the environments whose custom modules the run may need."""
+    """Return the environments that the run uses, or nothing if they are not known."""
     chosen = kwargs.get("saltenv") or opts.get("saltenv")
     if chosen:
         return [str(chosen)]
     # The top file may itself need a custom grain or module, and then says nothing yet.
     with contextlib.suppress(Exception):
-        top = functions["state.show_top"]()
-        if isinstance(top, dict):
-            return ["base"] + [name for name in top if name != "base"]
-    return ["base"]
+        return modules.environments_of(functions["state.show_top"]())
+    return []
 
 
 def _reload(opts: Any) -> Tuple[Any, Dict[str, Any]]:

@@ -14,10 +14,8 @@ from packer_salt.wire import clip
 # While this file exists, tidying up is still to be done. It names the Python with which the guest's script can do it.
 UNTIDY = run.path("untidy")
 PLACED = run.path("placed")
-
-
-class PlacementError(Exception):
-    pass
+# With skip_apply, this file tells the first boot where the trees are.
+ROOTS_FILE = "packer-roots.conf"
 
 
 @contextlib.contextmanager
@@ -25,18 +23,19 @@ def _explaining(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise PlacementError(f"cannot {action}: {clip(str(error), 2000)}") from error
+        raise run.Refusal(f"cannot {action}: {clip(str(error), 2000)}") from error
 
 
-def _trees() -> List[Tuple[str, str, Tree]]:
-    """The pillar comes last, as its root may lie in the state tree."""
-    roots = run.settings()["trees"]
-    return [(kind, roots[kind], Tree(kind, roots[kind])) for kind in ("states", "pillar") if roots[kind]]
+def _trees() -> List[Tuple[Any, Tree]]:
+    """Return each tree with its settings. The pillar comes last, as its root may lie in the state tree."""
+    return [(about, Tree(about["kind"], about["root"])) for about in run.settings()["trees"] or []]
 
 
 def _config_files() -> List[ConfigFile]:
-    uploads = [run.path("config", name) for name in ("minion", "grains")]
-    return [ConfigFile(run.settings()["config_dir"], upload) for upload in uploads if os.path.exists(upload)]
+    config_dir = run.settings()["config_dir"]
+    folders = {"minion": config_dir, "grains": config_dir, ROOTS_FILE: os.path.join(config_dir, "minion.d")}
+    uploads = {run.path("config", name): folder for name, folder in folders.items()}
+    return [ConfigFile(folder, upload) for upload, folder in uploads.items() if os.path.exists(upload)]
 
 
 def _note(text: str) -> None:
@@ -53,23 +52,25 @@ def place() -> None:
     with open(UNTIDY, "wb") as file:
         file.write(os.fsencode(sys.executable))
     if os.path.exists(PLACED):
-        for _, _, tree in _trees():
+        for _, tree in _trees():
             tree.discard_incoming()
         return
 
-    for kind, root, tree in reversed(_trees()):
-        with _explaining(f'place the {kind} in "{root}"'):
+    for about, tree in reversed(_trees()):
+        with _explaining('place the {kind} in "{root}"'.format(**about)):
             # On Windows, the guest's script has unpacked the upload in the root, where it inherits the root's rights.
-            if os.path.isdir(run.path(kind)):
-                tree.receive(run.path(kind))
+            if os.path.isdir(run.path(about["kind"])):
+                tree.receive(run.path(about["kind"]))
             if tree.remove():
-                _note(f"The files that an older release of the plugin placed are kept in {root}/{tree.old.name}")
-    for kind, root, tree in _trees():
-        with _explaining(f'place the {kind} in "{root}"'):
-            if tree.place():
-                _note_aside(f"{root}/{tree.aside.name}")
+                old = f"{about['root']}/{tree.old.name}"
+                _note(f"The files that an older release of the plugin placed are kept in {old}")
+    for about, tree in _trees():
+        with _explaining('place the {kind} in "{root}"'.format(**about)):
+            if tree.place(about["later"] or [], about["files"] or {}):
+                _note_aside(f"{about['root']}/{tree.aside.name}")
     for config_file in _config_files():
         with _explaining(f'write "{config_file.path}"'):
+            os.makedirs(config_file.config_dir, exist_ok=True)
             config_file.place(run.settings()["clean"], _note_aside)
 
     open(PLACED, "wb").close()
@@ -101,9 +102,9 @@ def watch_saved_grains() -> None:
 def tidy(final: bool = True) -> bool:
     """Remove Salt's scratch files and, if this is final, what `clean` removes. Return whether all went well."""
     clean = final and run.settings()["clean"]
-    removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, _, tree in _trees())]
+    removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, tree in _trees())]
     if clean:
-        removals += [tree.remove for _, _, tree in reversed(_trees())]
+        removals += [tree.remove for _, tree in reversed(_trees())]
     notes: List[str] = []
     restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
 

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, Callable, Dict, Iterator
 
-from packer_salt import hooks, run
+from packer_salt import hooks, missing, run
 from packer_salt.wire import clip
 
 # The characters that are kept of a comment, a name or an error, and of each stream of a failed command.
@@ -23,6 +23,7 @@ def announcing() -> Iterator[None]:
 
     def announce(event: Callable[..., Any], state: Any, result: Any, *args: Any, **kwargs: Any) -> Any:
         if active and not is_under_way(result):
+            missing.explain_state(state.functions, result)
             slim = slim_state(result)
             run.channel().send_json("state", slim if slim.get("result") is False else dict(slim, comment=None))
         return event(state, result, *args, **kwargs)
@@ -44,7 +45,11 @@ def slim_state(state: Dict[str, Any]) -> Dict[str, Any]:
     """Return a state's result without its changes, but for both ends of a failed command's output."""
     slim = {key: _text(state.get(key), TEXT_LIMIT) for key in ("__id__", "__sls__", "name", "warnings", "duration")}
     comment = state.get("comment")
-    slim["comment"] = _text("\n".join(map(str, comment)) if isinstance(comment, list) else comment, TEXT_LIMIT)
+    if isinstance(comment, list):
+        comment = "\n".join(map(str, comment))
+    elif isinstance(comment, str) and missing.reasons.get(comment):
+        comment = comment.rstrip() + missing.reasons[comment]
+    slim["comment"] = _text(comment, TEXT_LIMIT)
     slim.update({key: state[key] for key in ("result", "__run_num__", "__replayed__") if key in state})
     changes = state.get("changes")
     if state.get("result") is False and isinstance(changes, dict):

@@ -3,17 +3,23 @@
 import functools
 import json
 import os
-from typing import Any, Optional
+from typing import Any, Dict, List, Optional
 
 from packer_salt.wire import Channel
 
 WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # Under salt-ssh, this file in WORK holds the call that an SLS file is making.
 CALL_FILE = "conf/packer_call.json"
+# This one names the environments whose custom modules count, once the host knows them.
+ENVIRONMENTS_FILE = "conf/saltenvs.json"
 # This one holds the variables that the agent was started with.
 ENVIRONMENT_FILE = "conf/environment.json"
 
 _channel: Optional[Channel] = None
+
+
+class Refusal(Exception):
+    """The run cannot go on, and the message says what the user can do about it."""
 
 
 def path(*names: str) -> str:
@@ -25,6 +31,12 @@ def settings() -> Any:
     """Return what Settings.Files of the Go package `minion` wrote."""
     with open(path("conf", "run.json"), encoding="utf-8") as file:
         return json.load(file)
+
+
+def file_roots() -> Dict[str, List[str]]:
+    """Return the block's roots by environment, or nothing if Salt may search others too."""
+    start = path("") if settings()["salt_ssh"] else ""
+    return {env["name"]: [start + root for root in env["roots"]] for env in settings()["environments"] or []}
 
 
 def connect(pipe: Optional[str] = None) -> None:

@@ -37,9 +37,12 @@ def prepare_process() -> None:
 
 def minion_options() -> Dict[str, Any]:
     options = {
-        # This is where salt-ssh puts the modules that it finds outside the tree.
-        "module_dirs": [run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods")],
-        "file_roots": {name: [run.path("states")] for name in run.settings()["salt_ssh"]["environments"]},
+        # The first is where salt-ssh puts the modules that it finds outside the block's roots. The last wins.
+        "module_dirs": [
+            run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods"),
+            run.path("extmods"),
+        ],
+        "file_roots": run.file_roots(),
         # The pillar comes from the host. One in the guest would reach templates, but no SLS file.
         "pillar_roots": {"base": []},
         "ext_pillar": [],
@@ -90,7 +93,7 @@ def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:
 
 
 def _prepare_package(archive: str) -> None:
-    """Have state.pkg unpack the pillar beside its archive, restore the types in it, and use the whole state tree.
+    """Have state.pkg unpack the pillar beside its archive, restore the types in it, and use all file roots.
 
     Setting TMPDIR would do the first, but states would inherit it.
     """
@@ -106,8 +109,8 @@ def _prepare_package(archive: str) -> None:
             hooks.require_used("read-states")
             tempfile.tempdir, unpacking = usual_tempdir, False
             roots = dict(opts["file_roots"])
-            for name in run.settings()["salt_ssh"]["environments"]:
-                roots[name] = [run.path("states"), *roots.get(name, [])]
+            for name, ours in run.file_roots().items():
+                roots[name] = [*ours, *roots.get(name, [])]
             opts["file_roots"] = roots
         initialise(state, opts, *args, **kwargs)
 

@@ -12,7 +12,7 @@ from typing import Any, Callable, Dict, List, Tuple
 import salt.utils.url
 import salt.version
 
-from packer_salt import hooks, log, ssh_calls, ssh_rendering, values
+from packer_salt import hooks, log, sensitive, ssh_calls, ssh_modules, ssh_rendering, values
 from packer_salt.wire import Channel
 
 # For each environment, lists of salt:// addresses.
@@ -27,7 +27,7 @@ def prepare(opts: Any) -> List[logging.Handler]:
     channel = Channel(opts["packer_salt"]["token"], sys.stderr.fileno())
     if not _prepared:
         try:
-            _set_hooks(opts)
+            _set_hooks(opts, channel)
         except hooks.HookError as error:
             channel.send("fail", str(error))
             raise SystemExit(1) from error
@@ -35,7 +35,7 @@ def prepare(opts: Any) -> List[logging.Handler]:
     return log.handlers(channel, keep_console=opts["packer_salt"]["console_log"])
 
 
-def _set_hooks(opts: Any) -> None:
+def _set_hooks(opts: Any, channel: Channel) -> None:
     hooks.wrap("ssh", functools.partial(_run_without_terminal, hooks.get("ssh-words")))
     if hooks.needed("staging-folder"):
         hooks.get("staging-folder")
@@ -44,7 +44,9 @@ def _set_hooks(opts: Any) -> None:
     roots = {key: opts[key] for key in ("packer_salt", "file_roots", "fileserver_backend")}
     hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
     hooks.wrap("pack-states", _pack_with_types)
+    sensitive.watch(opts["packer_salt"]["sensitive_pillar"], channel)
     ssh_rendering.install()
+    ssh_modules.install(opts["packer_salt"]["roots"], opts["extension_modules"])
     ssh_calls.install(opts["cachedir"])
 
 
@@ -103,16 +105,14 @@ def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any,
 
 
 def _leave_out_tree(opts: Any, find: Callable[..., References], *args: Any, **kwargs: Any) -> References:
-    """The guest has the whole state tree already, so salt-ssh need not pack its files with the pillar."""
-    environments, tree = opts["packer_salt"]["environments"], opts["packer_salt"]["tree"]
+    """The guest has the block's roots already, so salt-ssh need not pack their files with the pillar."""
 
     def in_tree(address: str, saltenv: str) -> bool:
         path, named_env = salt.utils.url.parse(address)
-        if (named_env or saltenv) not in environments:
-            return False
+        ours = opts["packer_salt"]["roots"].get(named_env or saltenv, [])
         # A folder may go on in another root or backend.
-        alone = opts["file_roots"][named_env or saltenv] == [tree] and opts["fileserver_backend"] == ["roots"]
-        return (os.path.exists if alone else os.path.isfile)(os.path.join(tree, path.lstrip("/")))
+        alone = opts["file_roots"].get(named_env or saltenv) == ours and opts["fileserver_backend"] == ["roots"]
+        return any((os.path.exists if alone else os.path.isfile)(os.path.join(root, path.lstrip("/"))) for root in ours)
 
     return {
         saltenv: [[address for address in group if not in_tree(address, saltenv)] for group in groups]

@@ -42,6 +42,9 @@ def adopt_options(guest: Dict[str, Any]) -> None:
     _connection.id = guest["id"]
     # Older releases write to this folder on the host.
     guest["cachedir"] = _connection.opts["cachedir"]
+    # SLS files are decrypted on the host too.
+    if "gpg_keydir" in _connection.opts:
+        guest.update({name: _connection.opts[name] for name in ("gpg_keydir", "gpg_decrypt_must_succeed")})
     for name in RENDERING_OPTIONS:
         if name in guest and name not in _connection.opts["packer_salt"]["master_options"]:
             _connection.opts[name] = _connection.fsclient.opts[name] = guest[name]

@@ -9,11 +9,14 @@ import contextlib
 import gc
 import logging
 import os
+import shutil
 import signal
 import sys
 from typing import Any, Iterator, List
 
-from packer_salt import config, hooks, log, placement, run, scratch, ssh_guest, steps
+import salt.version
+
+from packer_salt import config, hooks, log, packages, placement, run, scratch, sensitive, ssh_guest, steps
 
 
 def place() -> None:
@@ -43,6 +46,10 @@ def salt_call() -> None:
 def _serve_steps() -> None:
     with reporting_errors():
         placement.place()
+        if run.settings()["first_step"] in steps.CALLS:
+            packages.install()
+        else:
+            run.channel().send("version", salt.version.__version__)
         status = steps.serve()
         if status is not None:
             _tidy_at_exit()
@@ -61,7 +68,7 @@ def reporting_errors() -> Iterator[None]:
     """End salt-call with the cause. Salt would answer some errors with a function's whole manual."""
     try:
         yield
-    except (hooks.HookError, placement.PlacementError) as error:
+    except (hooks.HookError, run.Refusal) as error:
         run.channel().send("fail", str(error))
         raise SystemExit(1) from error
     except Exception as error:
@@ -77,6 +84,17 @@ def _prepare_process() -> None:
     if run.settings()["salt_ssh"]:
         ssh_guest.prepare_process()
     scratch.track()
+    sensitive.watch(run.settings()["sensitive_pillar"], run.channel())
+    if run.settings()["keys_folder"]:
+        _prepare_keys(run.settings()["keys_folder"])
+
+
+def _prepare_keys(folder: str) -> None:
+    if not shutil.which("gpg"):
+        package = "Gpg4win" if os.name == "nt" else "the package gnupg, or gnupg2 on RPM systems,"
+        raise run.Refusal(f"gpg_keydir: the guest has no gpg; install {package} in an earlier provisioner")
+    for subfolder, _, _ in os.walk(folder):
+        os.chmod(subfolder, 0o700)
 
 
 def _run_salt_call() -> None:

@@ -10,7 +10,7 @@ import sys
 import time
 from typing import Optional
 
-from packer_salt import run
+from packer_salt import packages, run
 
 # The Go package `engine` has the same names.
 CALLS = ("apply", "verify")
@@ -20,9 +20,11 @@ PATIENCE = 90
 
 _CURRENT = run.path("step")
 _SALT_CALL = """
-import sys
+import site, sys
 if __name__ == "__main__":
-    sys.path[:], sys.argv[0] = {path!a}, {program!a}
+    sys.path[:], sys.argv[0] = {packages!a} + {path!a}, {program!a}
+    for folder in {packages!a}:
+        site.addsitedir(folder)
     from salt.scripts import salt_call
     salt_call()
 """
@@ -58,7 +60,7 @@ def _call(step: str) -> int:
     run.channel().send("phase", "states" if step == "apply" else step)
     script = run.path("salt-call.py")
     with open(script, "w", encoding="ascii") as file:
-        file.write(_SALT_CALL.format(path=sys.path, program=sys.argv[0]))
+        file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
     flags = ["-I"] if sys.flags.isolated else []
     channel = run.settings()["channel"]
     status = subprocess.call([sys.executable, *flags, script, *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])

@@ -34,8 +34,17 @@ class Tree:
     def discard_incoming(self) -> None:
         files.remove_all(self.incoming)
 
-    def place(self) -> bool:
-        """Move the incoming upload into the root, and return whether anything stood in its way."""
+    def place(self, later: List[str], more: Dict[str, str]) -> bool:
+        """Move the incoming upload into the root, and return whether anything stood in its way.
+
+        later are the roots that Salt searches after this one. more has the text of further files, by their names.
+        """
+        for name, text in more.items():
+            with open(below(self.incoming, name), "w", encoding="ascii") as file:
+                file.write(text)
+        hiding = list(self._hiding("", [files.long_path(root) for root in later]))
+        self.aside.add(hiding)
+
         ours: List[str] = []
         in_the_way: List[str] = []
         self._compare("", ours, in_the_way)
@@ -53,7 +62,20 @@ class Tree:
             files.move(below(self.incoming, name), below(self.root, name))
         self.discard_incoming()
         self._relabel([*folders, *digests])
-        return bool(in_the_way)
+        return bool(hiding or in_the_way)
+
+    def _hiding(self, folder: str, later: List[str]) -> Iterable[str]:
+        """List the guest's own files that Salt would take in place of a later root's."""
+        for entry in os.listdir(below(self.root, folder)) if later else []:
+            name = folder + entry
+            with_folder = [root for root in later if os.path.isdir(below(root, name))]
+            if is_folder(below(self.root, name)):
+                yield from self._hiding(name + "/", with_folder)
+                continue
+            rivals = [name, name[: -len(".sls")] + "/init.sls"] if name.endswith(".sls") else [name]
+            links_to_folder = with_folder and os.path.isdir(below(self.root, name))
+            if links_to_folder or any(os.path.isfile(below(root, rival)) for root in later for rival in rivals):
+                yield name
 
     def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
         """List what can be moved in whole, and what has to make room for it."""

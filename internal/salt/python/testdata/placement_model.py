@@ -161,7 +161,8 @@ class History:
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         wanted = self.upload()
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
-        write(WORK / "conf/run.json", json.dumps(dict(trees=trees, config_dir=str(CONFIG), clean=clean, salt_ssh=True)))
+        listed = [dict(kind=kind, root=root, later=None, files=None) for kind, root in trees.items() if root]
+        write(WORK / "conf/run.json", json.dumps(dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True)))
         run.settings.cache_clear()
         self.steps.append(f"block, clean={clean}, killed at {kill_at}: {[str(path) for path in wanted]}")
 

@@ -8,5 +8,10 @@ while read -r line; do
 	group=$line
 done
 [ -z "$group" ] || kill -s KILL -- "-$group"
+# gpg has started an agent, which holds the keys of gpg_keydir in its memory.
+if [ -d "$1/gpg" ]; then
+	GNUPGHOME=$1/gpg gpgconf --kill all
+	GNUPGHOME=$1/gpg gpgconf --remove-socketdir
+fi >/dev/null 2>&1
 # A process that is dying can still add a file.
 rm -rf "$1" || { sleep 1 && rm -rf "$1"; }

@@ -1,0 +1,89 @@
+//go:generate go tool packer-sdc mapstructure-to-hcl2 -type Environment
+
+package options
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
+)
+
+// maxRoots is the limit on the folders that a block lists, for states and pillar together.
+const maxRoots = 1000
+
+// Environment is an `environment` block.
+type Environment struct {
+	// The environment's name, as top files and `saltenv` give it.
+	Name string `mapstructure:"name" required:"true"`
+	// Its folders of states on the host, in the order of search. Globs are allowed.
+	FileRoots []string `mapstructure:"file_roots"`
+	// Its folders of pillar.
+	PillarRoots []string `mapstructure:"pillar_roots"`
+}
+
+// Roots are a block's folders, with the globs expanded.
+type Roots struct {
+	States, Pillar *roots.Layout
+	// formulas is the root in the archive that takes the formulas.
+	formulas string
+}
+
+func (s *Shared) checkRoots(problems *Problems) Roots {
+	r := Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
+	count := 0
+	add := func(layout *roots.Layout, environment, option string, patterns []string) {
+		for _, pattern := range patterns {
+			layout.Listed = true
+			folders := problems.folders(option, pattern)
+			if count += len(folders); count > maxRoots && count-len(folders) <= maxRoots {
+				problems.Addf(option, "with %q, the block has more than %d roots; use a narrower pattern", pattern, maxRoots)
+			}
+			for i := 0; i < len(folders) && count <= maxRoots; i++ {
+				layout.Add(environment, option, folders[i])
+			}
+		}
+	}
+
+	problems.Folder("local_state_tree", s.LocalStateTree)
+	problems.Folder("local_pillar_roots", s.LocalPillarRoots)
+	if s.LocalStateTree != "" {
+		r.States.Add(roots.Base, "local_state_tree", s.LocalStateTree)
+	}
+	if s.LocalPillarRoots != "" {
+		r.Pillar.Add(roots.Base, "local_pillar_roots", s.LocalPillarRoots)
+	}
+	add(r.States, roots.Base, "file_roots", s.FileRoots)
+	add(r.Pillar, roots.Base, "pillar_roots", s.PillarRoots)
+	for i, environment := range s.Environments {
+		label := fmt.Sprintf("environment %q", environment.Name)
+		if problem := environment.problem(s.Environments[:i]); problem != "" && !problems.Unknown(environment.Name) {
+			problems.Addf(label, "%s", problem)
+			continue
+		}
+		add(r.States, environment.Name, label+": file_roots", environment.FileRoots)
+		add(r.Pillar, environment.Name, label+": pillar_roots", environment.PillarRoots)
+	}
+	// With the one local tree, formulas go into its folder, where a minion_config expects them.
+	if len(s.Formulas) > 0 && (r.States.Listed || !r.States.HasTop()) {
+		r.formulas = r.States.Add(roots.Base, "formulas", "")
+	}
+	return r
+}
+
+// problem says what is wrong with the block, or nothing.
+func (e Environment) problem(earlier []Environment) string {
+	switch {
+	case !plainName.MatchString(e.Name):
+		return "needs a name, without commas or spaces around it"
+	case e.Name == roots.Base:
+		return "is there already; list its folders in the provisioner's own file_roots and pillar_roots"
+	case e.Name == "__env__":
+		return "is not needed, as the roots of base serve whatever saltenv and pillarenv name; list the folders there"
+	case slices.ContainsFunc(earlier, func(other Environment) bool { return other.Name == e.Name }):
+		return "has two blocks; list all its folders in one"
+	case len(e.FileRoots)+len(e.PillarRoots) == 0:
+		return "has no folders; give it file_roots or pillar_roots"
+	}
+	return ""
+}

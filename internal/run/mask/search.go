@@ -1,0 +1,101 @@
+package mask
+
+import "strings"
+
+// Mask returns text with one Replacement for each stretch of secrets.
+func (m *Masker) Mask(text string) string { return replace(text, m.find(text)) }
+
+func replace(text string, hidden []bool) string {
+	if hidden == nil {
+		return text
+	}
+	var out strings.Builder
+	for i := range len(text) {
+		if !hidden[i] {
+			out.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Replacement)
+		}
+	}
+	return out.String()
+}
+
+// find says of each byte of text whether it belongs to a secret. It returns nil if there are no secrets.
+func (m *Masker) find(text string) []bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.secrets) == 0 {
+		return nil
+	}
+	if m.indexed != len(m.secrets) {
+		m.index()
+	}
+	hidden := make([]bool, len(text))
+	hide := func(start, end int) {
+		for i := start; i < end; i++ {
+			hidden[i] = true
+		}
+	}
+	for start := range len(text) {
+		hide(start, start+m.longestPiece(text[start:]))
+		for _, secret := range m.tiny {
+			if strings.HasPrefix(text[start:], secret) {
+				hide(start, start+len(secret))
+			}
+		}
+	}
+	m.findUnquoted(unquote(text), hide)
+	m.findFolded(text, hide)
+	// A text is often masked twice, and a short secret may be a part of a mark.
+	for _, mark := range ownMark.FindAllStringIndex(text, -1) {
+		clear(hidden[mark[0]:mark[1]])
+	}
+	return hidden
+}
+
+// longestPiece returns the length of the longest piece that text starts with, or 0.
+func (m *Masker) longestPiece(text string) int {
+	if len(text) < namedSecret {
+		return 0
+	}
+	sizes := m.sizes[text[0]][text[1]]
+	for size := min(len(text), fragment); sizes != 0 && size > 0; size-- {
+		if sizes&(1<<(size-1)) != 0 && m.has(anywhere, text[:size]) {
+			return size
+		}
+	}
+	return 0
+}
+
+// findUnquoted calls hide for each part of the text that is a secret once its quoting is undone.
+func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
+	for start := range len(bare.text) {
+		size := m.longestPiece(bare.text[start:])
+		switch {
+		case size == 0:
+		case m.has(quotedEnd, bare.text[start:start+size]):
+			hide(bare.end(start-1), bare.start(start+size))
+		default:
+			hide(bare.start(start), bare.end(start+size-1))
+		}
+	}
+}
+
+// findFolded calls hide for the head of a secret at the end of a line, and for the tail of one
+// at the start of an indented line. YAML and pprint fold long text in that way.
+func (m *Masker) findFolded(text string, hide func(start, end int)) {
+	offset := 0
+	for line := range strings.Lines(text) {
+		bare := unquote(line)
+		words := strings.TrimSuffix(bare.text, " ")
+		for size := namedSecret; size < fragment && size <= len(words); size++ {
+			if start := len(words) - size; m.has(head, words[start:]) {
+				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
+			}
+			if line[0] == ' ' && size < len(words) && m.has(tail, words[1:1+size]) {
+				hide(offset+bare.start(1), offset+bare.end(size))
+			}
+		}
+		offset += len(line)
+	}
+}

@@ -1,0 +1,19 @@
+package run
+
+import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+
+// Hear takes the messages of our Python that both provisioners treat alike, and ignores any other.
+func (r *Run) Hear(kind, text string) {
+	switch kind {
+	case wire.State:
+		r.Live(text)
+	case wire.Log:
+		r.WhenMaskable(text, r.Log)
+	case wire.Reload:
+		r.forgetErrors()
+	case wire.Pillar:
+		r.holdOutput()
+	case wire.Secrets:
+		r.learnSecrets(text)
+	}
+}

@@ -1,0 +1,82 @@
+package run
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// maxHeldBytes bounds the output that waits for the values of sensitive_pillar.
+const maxHeldBytes = 16 << 20
+
+// sensitivePillar follows what Salt says about the patterns of that option.
+type sensitivePillar struct {
+	// holding is whether Salt is rendering the pillar, so that its output may hold values that we cannot mask yet.
+	holding   bool
+	held      []func()
+	heldBytes int
+
+	// rendered is whether a pillar has been rendered without errors.
+	rendered bool
+	matched  map[string]bool
+}
+
+// WhenMaskable calls show, which shows a text of Salt's, as soon as the secrets that it may hold are known.
+func (r *Run) WhenMaskable(text string, show func(string)) {
+	r.mu.Lock()
+	holding := r.sensitive.holding
+	if holding && r.sensitive.heldBytes <= maxHeldBytes {
+		if r.sensitive.heldBytes += len(text); r.sensitive.heldBytes > maxHeldBytes {
+			text, show = "The rest of what Salt said while it rendered the pillar is left out.", r.Say
+		}
+		r.sensitive.held = append(r.sensitive.held, func() { show(text) })
+	}
+	r.mu.Unlock()
+	if !holding {
+		show(text)
+	}
+}
+
+func (r *Run) holdOutput() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sensitive.holding = true
+}
+
+// ReleaseOutput shows what WhenMaskable has held back. It is also for when Salt has ended before its pillar was ready.
+func (r *Run) ReleaseOutput() {
+	r.mu.Lock()
+	held := r.sensitive.held
+	r.sensitive.holding, r.sensitive.held, r.sensitive.heldBytes = false, nil, 0
+	r.mu.Unlock()
+	for _, show := range held {
+		show()
+	}
+}
+
+func (r *Run) learnSecrets(text string) {
+	var found struct {
+		Values, Matched []string
+		Complete        bool
+	}
+	if json.Unmarshal([]byte(text), &found) != nil {
+		return
+	}
+	for _, value := range found.Values {
+		r.options.Masker.AddChosen(value)
+	}
+	r.mu.Lock()
+	r.sensitive.rendered = r.sensitive.rendered || found.Complete
+	for _, pattern := range found.Matched {
+		r.sensitive.matched[pattern] = true
+	}
+	r.mu.Unlock()
+	r.ReleaseOutput()
+}
+
+func (r *Run) warnOfUnmatchedPillar() {
+	for _, pattern := range r.options.SensitivePillar {
+		if r.sensitive.rendered && !r.sensitive.matched[pattern] {
+			r.console.Error(fmt.Sprintf("Warning: sensitive_pillar: %q matches no path in the pillar, so it masks nothing. A path has colons between its keys, as in db:password.", pattern))
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package advice
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// purge is the series of Salt that first lacked the modules of extensions.txt.
+const purge = 3008
+
+//go:embed extensions.txt
+var extensions string
+
+// missing has Salt's messages for each kind of module. Each pattern has the module's name as its one group.
+var missing = []struct {
+	kind    string
+	pattern *regexp.Regexp
+}{
+	{"state", regexp.MustCompile(`[Ss]tate '(\w+)\.\w+' was not found`)},
+	{"module", regexp.MustCompile(`Loader object' has no attribute '(\w+)`)},
+	{"module", regexp.MustCompile(`(?:Unavailable function: |Module function |The module )(\w+)(?:\.\w+| did not load)`)},
+	{"module", regexp.MustCompile(`'(\w+)(?:\.\w+' is not available|' __virtual__ returned False)`)},
+	{"pillar", regexp.MustCompile(`Specified ext_pillar interface (\w+) is unavailable`)},
+	{"renderer", regexp.MustCompile(`The renderer "(\w+)" is not available`)},
+}
+
+// didNotLoad matches what Salt or our Python says of a module that is there, and that has refused to load.
+var didNotLoad = regexp.MustCompile(`__virtual__ returned False|did not load: `)
+
+// packagesFor returns what to install for a module that has left Salt. left is false for any other module.
+func packagesFor(kind, name string) (packages []string, left bool) {
+	_, rest, left := strings.Cut(extensions, "\n"+kind+"\t"+name+"\t")
+	line, _, _ := strings.Cut(rest, "\n")
+	if line == "-" {
+		return nil, true
+	}
+	return strings.Fields(line), left
+}
+
+func (s Situation) forMissingModule(text string) string {
+	release, _, _ := strings.Cut(s.SaltVersion, ".")
+	series, _ := strconv.Atoi(release)
+	for _, m := range missing {
+		match := m.pattern.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		packages, left := packagesFor(m.kind, match[1])
+		switch refused := didNotLoad.MatchString(text); {
+		case refused && len(packages) > 1 && series < purge:
+			return fmt.Sprintf("If %s lacks its library, %s.", match[1], s.install(packages[1:]))
+		case refused && len(packages) > 1:
+			return fmt.Sprintf("%s needs an extension and a library: %s.", match[1], s.install(packages))
+		case !left || series < purge || strings.Contains(text, "'"+match[1]+"' __virtual__"):
+			return ""
+		case packages == nil:
+			return fmt.Sprintf("%s left Salt in %d, and no extension is known to have it. Use an older Salt, such as 3006, or copy the module from one into your tree.", match[1], purge)
+		}
+		return fmt.Sprintf("Since Salt %d, %s is in the extension %s: %s.", purge, match[1], packages[0], s.install(packages))
+	}
+	return ""
+}
+
+func (s Situation) install(packages []string) string {
+	line := fmt.Sprintf(`pip_packages = ["%s"]`, strings.Join(packages, `", "`))
+	if s.CanInstallExtensions {
+		return "set " + line
+	}
+	if library := packages[len(packages)-1]; len(packages) > 1 || !strings.HasPrefix(library, "saltext") {
+		return "use salt-masterless with " + line + ", or give the guest's Python " + library + " and the host's Salt any extension"
+	}
+	return "install it beside the host's Salt, or use salt-masterless with " + line
+}

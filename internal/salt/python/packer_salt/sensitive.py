@@ -1,0 +1,67 @@
+"""Sends the plugin the values that sensitive_pillar names, each time that Salt has rendered the pillar.
+
+Salt may log a value while it renders. So the plugin holds Salt's output back from the message
+`pillar` until the message `secrets`.
+"""
+
+import fnmatch
+from collections.abc import Mapping
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+
+from packer_salt import hooks
+from packer_salt.wire import Channel
+
+
+def watch(patterns: Optional[List[str]], channel: Channel) -> None:
+    if not patterns:
+        return
+    depth = 0
+
+    def render_and_send(render: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        nonlocal depth
+        # A pillar file may call a function that renders the pillar.
+        if depth:
+            return render(*args, **kwargs)
+        channel.send("pillar", "begins")
+        depth, pillar = 1, {"_errors": True}
+        try:
+            pillar = render(*args, **kwargs)
+            return pillar
+        finally:
+            depth = 0
+            channel.send_json("secrets", find(pillar, patterns or []))
+
+    hooks.wrap("pillar", render_and_send)
+    # The log and our messages may travel on two streams, so the first hold begins well ahead.
+    channel.send("pillar", "follows")
+
+
+def find(pillar: Any, patterns: List[str]) -> Dict[str, Any]:
+    values: Set[str] = set()
+    matched: Set[str] = set()
+
+    def visit(value: Any, paths: List[str], covered: bool) -> None:
+        matching = {p for p in patterns for path in paths if p == path or fnmatch.fnmatchcase(path, p)}
+        matched.update(matching)
+        covered = covered or bool(matching)
+        if covered and isinstance(value, bytes):
+            values.add(value.decode("utf-8", "replace"))
+        elif covered and value is not None and not isinstance(value, (bool, Mapping, list, tuple)):
+            values.add(str(value))
+        for item_paths, item in _items(value, paths):
+            visit(item, item_paths, covered)
+
+    for key, value in pillar.items():
+        if key != "_errors":
+            visit(value, [str(key)], False)
+    return {"values": sorted(values), "matched": sorted(matched), "complete": "_errors" not in pillar}
+
+
+def _items(value: Any, paths: List[str]) -> Iterator[Tuple[List[str], Any]]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield [f"{path}:{key}" for path in paths], item
+    elif isinstance(value, (list, tuple)):
+        for index, item in enumerate(value):
+            # As in pillar.get, a path may lead into a list with an index or without.
+            yield [f"{paths[0]}:{index}", paths[-1]], item

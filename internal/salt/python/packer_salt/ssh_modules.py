@@ -1,0 +1,62 @@
+"""Gives the host's salt-ssh, and the guest, the custom modules that salt-call would have."""
+
+import copy
+import functools
+import json
+import os
+import tempfile
+from typing import Any, Callable, List
+
+from packer_salt import hooks, modules, run
+
+# These are the kinds of custom module that rendering can use.
+HOST_KINDS = ("matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper")
+
+
+def install(roots: modules.Roots, target: str) -> None:
+    """target is the host's extension_modules."""
+    hooks.wrap("sent-modules", functools.partial(_pack_other_modules, roots, target))
+    hooks.wrap("guest-options", functools.partial(_render_with_modules, roots, target))
+
+
+def _pack_other_modules(roots: modules.Roots, target: str, pack: Callable[..., Any], client: Any) -> Any:
+    """The guest has the block's roots. salt-ssh would send their modules too, and from every environment."""
+    opts, others = client.opts, copy.copy(client)
+    others.opts = dict(
+        opts,
+        file_roots={
+            name: [root for root in folders if root not in roots.get(name, [])]
+            for name, folders in opts["file_roots"].items()
+        },
+        module_dirs=[folder for folder in opts["module_dirs"] if folder != target],
+        extension_modules=os.path.join(target, "none"),
+    )
+    return pack(others)
+
+
+def _render_with_modules(roots: modules.Roots, target: str, render: Callable[..., Any], connection: Any) -> Any:
+    def use(environments: List[str]) -> None:
+        found = modules.sources(roots, environments)
+        modules.install({name: found[name] for name in found if name.split(os.sep)[0] in HOST_KINDS}, target)
+
+    use([])
+    if modules.depend_on_environment(roots):
+        chosen = connection.kwargs.get("saltenv")
+        environments = [str(chosen)] if chosen else modules.environments_of(_top(render, connection))
+        use(environments)
+        with tempfile.NamedTemporaryFile("w", dir=connection.opts["cachedir"], encoding="ascii") as file:
+            print(json.dumps(environments), file=file, flush=True)
+            connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{run.ENVIRONMENTS_FILE}")
+    return render(connection)
+
+
+def _top(render: Callable[..., Any], connection: Any) -> Any:
+    """Return what the top files assign to the guest. An error comes again when the states are rendered."""
+    call = connection.fun, connection.args, connection.kwargs
+    connection.fun, connection.args, connection.kwargs = "state.show_top", [], {}
+    try:
+        answer, status = render(connection)
+    finally:
+        connection.fun, connection.args, connection.kwargs = call
+        connection.context.pop("retcode", None)
+    return None if status else json.loads(answer)["local"].get("return")

@@ -1,0 +1,35 @@
+package saltmasterless
+
+import (
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// checkSkipApply takes out what serves only a run of states, so that no secret travels for nothing, and notes it for a warning.
+func (p *plan) checkSkipApply(problems *options.Problems) {
+	if !p.SkipApply {
+		return
+	}
+	if p.Clean && len(p.data.Roots.States.Roots)+len(p.data.Roots.Pillar.Roots)+len(p.configFiles) > 0 {
+		problems.Addf("clean", "would remove all that skip_apply places for the first boot; keep one of the two")
+	}
+	for _, option := range []struct {
+		name  string
+		isSet bool
+	}{
+		{"states", len(p.States) > 0}, {"custom_state", p.CustomState != ""}, {"salt_call_args", p.SaltCallArgs != ""},
+		{"saltenv", p.Saltenv != ""}, {"pillarenv", p.Pillarenv != ""}, {"minion_id", p.MinionID != ""},
+		{"pillar", p.Pillar != ""}, {"grains", p.Grains != ""}, {"minion_options", p.MinionOptions != ""},
+		{"gpg_keydir", p.GPGKeydir != ""}, {"pip_packages", len(p.PipPackages) > 0},
+		{"verify_idempotent", p.VerifyIdempotent}, {"max_passes", p.MaxPasses > 1},
+	} {
+		if option.isSet {
+			p.unused = append(p.unused, option.name)
+		}
+	}
+	p.CustomState, p.SaltCallArgs, p.call = "", "", minion.Call{}
+	p.data.Pillar, p.minionOptions, p.data.Keys, p.packages = saltyaml.NewMap(), nil, nil, masterless.Packages{}
+	p.data.Sequence.SkipApply = true
+}
