@@ -101,6 +101,10 @@ type block map[string]any
 // build times a whole `packer build` of the guest. packer is a name in .cache/bin, and plugins may be empty.
 // The template is JSON, which every release of Packer reads.
 func (t *trial) build(ctx context.Context, packer, plugins string, provisioners ...block) error {
+	return t.runPacker(ctx, packer, "build", plugins, provisioners...)
+}
+
+func (t *trial) runPacker(ctx context.Context, packer, verb, plugins string, provisioners ...block) error {
 	transfer := "scp"
 	if t.link.sftp {
 		transfer = "sftp"
@@ -119,7 +123,7 @@ func (t *trial) build(ctx context.Context, packer, plugins string, provisioners 
 	if err := os.WriteFile(path, template, 0o600); err != nil {
 		return err
 	}
-	cmd := t.command(ctx, testenv.Cache("bin", packer), "build", path)
+	cmd := t.command(ctx, testenv.Cache("bin", packer), verb, path)
 	cmd.Env = append(cmd.Env, "PACKER_PLUGIN_PATH="+cmp.Or(plugins, t.home))
 	return t.timed(cmd)
 }
