@@ -58,4 +58,10 @@ build {
       try(local.nodes[source.name].grains, {}),
     ))
   }
+
+  # Packer calls all these builds "node", so each entry names its report. example/terraform looks for that.
+  post-processor "manifest" {
+    output      = "manifest.json"
+    custom_data = { report = "${source.name}.json" }
+  }
 }

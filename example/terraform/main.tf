@@ -32,10 +32,12 @@ locals {
   manifest = jsondecode(file(var.manifest_file))
   report   = jsondecode(file(var.report_file))
 
-  # The manifest also lists the builds of earlier runs.
+  # The manifest also lists the builds of earlier runs. Builds that come from one source block have the same
+  # name, so each of those has to name its report in custom_data, as example/fleet does.
   build = one([
     for build in local.manifest.builds : build
-    if build.packer_run_uuid == local.manifest.last_run_uuid && build.name == local.report.build_name
+    if build.packer_run_uuid == local.manifest.last_run_uuid && build.name == local.report.build_name &&
+    try(build.custom_data.report == basename(var.report_file), true)
   ])
   url = "http://127.0.0.1:${var.port}/"
 }

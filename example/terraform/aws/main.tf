@@ -32,7 +32,8 @@ locals {
 
   build = one([
     for build in local.manifest.builds : build
-    if build.packer_run_uuid == local.manifest.last_run_uuid && build.name == local.report.build_name
+    if build.packer_run_uuid == local.manifest.last_run_uuid && build.name == local.report.build_name &&
+    try(build.custom_data.report == basename(var.report_file), true)
   ])
   # The id reads "eu-west-1:ami-0abc,us-east-1:ami-0def".
   amis = { for image in split(",", local.build.artifact_id) : split(":", image)[0] => split(":", image)[1] }

@@ -1,0 +1,3 @@
+database:
+  host: db.example.com
+  password: change-me

@@ -1,0 +1,4 @@
+base:
+  '*':
+    - stage
+    - database

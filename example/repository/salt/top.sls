@@ -1,0 +1,7 @@
+base:
+  '*':
+    - banner
+    - shop
+hardening:
+  '*':
+    - limits
