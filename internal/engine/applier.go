@@ -27,6 +27,8 @@ type Arrival struct {
 	OneStep bool
 	// WatchReboots is whether Salt has to stop when a state reboots. MayReboot is whether the run then goes on.
 	WatchReboots, MayReboot bool
+	// MayKeep is whether Keep may follow.
+	MayKeep bool
 	// Resumed is whether states have run during an earlier visit.
 	Resumed bool
 	// Finished is what Reply.Finished has held since the first step of this visit began, before the reboots.
@@ -49,6 +51,9 @@ type Visit interface {
 	AskBoot(context.Context) (job.Boot, error)
 	// Do carries out a step. The first call uploads what is needed. After an error or a reboot, no further step may follow.
 	Do(context.Context, Step) (Reply, error)
+	// Keep stops the run and has the guest keep what another try needs. It returns what
+	// to tell the user, or nothing if the guest has kept nothing. It works like Sweep if ctx has ended.
+	Keep(context.Context) string
 	// Sweep stops the run and removes what it staged, unless the guest has confirmed that
 	// it has done so. It works for a short time even if ctx has ended.
 	Sweep(context.Context) error
@@ -81,8 +86,6 @@ type Reply struct {
 	// Finished has a record for each state that ended, if reboots are watched. Only Salt in the guest
 	// reads them. They may hold secrets, so they wait for the new boot here, in the host's memory.
 	Finished []string
-	// LastState is the id of the state that started last, if reboots are watched.
-	LastState string
 	// Rebooting is whether the guest is going down, or a state has asked for that.
 	Rebooting bool
 	// RequiredBy says why FinishAndReboot reboots, and is empty if it does not.
@@ -94,8 +97,6 @@ func (r *Reply) Hear(kind, text string) {
 	switch kind {
 	case wire.Version:
 		r.Started, r.SaltVersion = true, text
-	case wire.Running:
-		r.LastState = text
 	case wire.Finished:
 		r.Finished = append(r.Finished, text)
 	case wire.Rebooting:

@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -23,6 +25,10 @@ type Plan struct {
 	RebootIfRequired      bool
 	VerifyIdempotent      bool
 	SkipApply             bool
+	// KeepOnFailure is whether Packer leaves the guest to the user after a failure, so that it should keep what another try needs.
+	KeepOnFailure bool
+	// Forgive is no_exit_on_failure.
+	Forgive bool
 	// Patience is start_retry_timeout.
 	Patience time.Duration
 	// CanReboot is whether the builder's guest is a machine that Packer can connect to again.
@@ -37,7 +43,9 @@ type Engine struct {
 	// changed has the states that have changed something, in all passes and attempts so far.
 	changed []result.State
 	// failed has those that stood as failed after the last pass in which states ran.
-	failed []result.State
+	failed   []result.State
+	packages result.Packages
+	earlier  []report.Attempt
 }
 
 // Run makes one attempt, and returns its verdict.
@@ -45,7 +53,13 @@ func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *ru
 	e.attempts++
 	a := &attempt{Engine: e, plan: plan, applier: applier, output: output, needs: job.NewNeeds()}
 	a.needs.Abandoned, a.needs.WantsBoot = e.abandoned, plan.MaxReboots > 0 || plan.RebootIfRequired
-	a.outcome.Attempts = e.attempts
+	if e.packages == nil {
+		e.packages = result.Packages{}
+	}
+	a.outcome.Attempts, a.outcome.Packages, a.outcome.Earlier = e.attempts, e.packages, e.earlier
+	if err := output.OpenLog(e.attempts); err != nil {
+		return err
+	}
 	if plan.RebootIfRequired && !plan.CanReboot {
 		output.Say("reboot_if_required has no effect, as this builder has no machine to restart.")
 		a.plan.RebootIfRequired = false
@@ -53,13 +67,30 @@ func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *ru
 
 	fault := a.sequence(ctx)
 	if a.visit != nil {
-		if err := a.visit.Sweep(ctx); err != nil {
-			a.mayBeLeft(err)
+		if a.keeps(fault) {
+			a.outcome.TryAgain = a.visit.Keep(ctx)
+		}
+		if a.outcome.TryAgain == "" {
+			if err := a.visit.Sweep(ctx); err != nil {
+				a.mayBeLeft(err)
+			}
 		}
 		a.leave()
 	}
-	fault = cmp.Or(fault, applier.Close())
-	return output.Finish(a.outcome, fault)
+	failure, verdict := output.Finish(a.outcome, cmp.Or(fault, applier.Close()))
+	if verdict != nil {
+		e.earlier = append(e.earlier, failure)
+	}
+	return verdict
+}
+
+// keeps reports whether the guest should keep what another try needs. It never does if the build goes on.
+func (a *attempt) keeps(fault error) bool {
+	if !a.plan.KeepOnFailure || errors.Is(fault, guest.ErrDisconnected) {
+		return false
+	}
+	// no_exit_on_failure forgives neither a fault nor what verify_idempotent has found.
+	return fault != nil || !a.good && (!a.plan.Forgive || a.outcome.Result.Succeeded())
 }
 
 // attempt is one call of Run.
@@ -75,18 +106,20 @@ type attempt struct {
 	visit Visit
 	// started is whether Salt has begun on the states.
 	started bool
+	// good is whether Salt has found nothing wrong.
+	good bool
 	// earlyReboots came before the first state. Unlike outcome.Reboots, they do not count for max_reboots.
 	earlyReboots int
 }
 
 // sequence returns what kept the run from ending properly. What Salt reported is in a.outcome.
 func (a *attempt) sequence(ctx context.Context) error {
-	good, err := a.applyAndVerify(ctx)
-	if err != nil {
+	var err error
+	if a.good, err = a.applyAndVerify(ctx); err != nil || a.keeps(nil) {
 		return err
 	}
 	last := Finish
-	if good && a.plan.RebootIfRequired {
+	if a.good && a.plan.RebootIfRequired {
 		last = FinishAndReboot
 	}
 	reply, err := a.do(ctx, last)
@@ -122,9 +155,11 @@ func (a *attempt) applyAndVerify(ctx context.Context) (bool, error) {
 func (a *attempt) applyUntilSettled(ctx context.Context) error {
 	for {
 		a.outcome.Passes++
+		a.output.BeginPass()
 		reply, err := a.do(ctx, Apply)
-		a.outcome.Result = nil
-		if reply.Result != nil {
+		if a.outcome.CutOff = reply.Result == nil; a.outcome.CutOff {
+			a.outcome.Result = a.rememberPart(a.output.Ended())
+		} else {
 			a.outcome.Result = a.remember(reply.Result)
 		}
 		switch {
@@ -146,6 +181,20 @@ func (e *Engine) remember(pass *result.Result) *result.Result {
 	all := pass.StillFailing(e.failed).After(e.changed)
 	if len(pass.States) > 0 {
 		e.changed, e.failed = append(e.changed, pass.With(result.Changed)...), all.With(result.Failed)
+	}
+	e.packages.Add(pass.States)
+	return all
+}
+
+// rememberPart is remember for a pass that was cut off after these states. It returns nil if no state has ended yet.
+func (e *Engine) rememberPart(ended []result.State) *result.Result {
+	failed := e.failed
+	all := e.remember(&result.Result{States: ended})
+	// The pass has not got as far as trying these again.
+	tried := result.Result{States: append(all.With(result.Failed), ended...)}
+	e.failed = append(all.With(result.Failed), tried.Lacking(failed)...)
+	if len(all.States) == 0 {
+		return nil
 	}
 	return all
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 type console struct{ strings.Builder }
@@ -39,7 +40,8 @@ func play(ctx context.Context, t *testing.T, e *Engine, plan Plan, g *scriptedGu
 	var out console
 	options := run.Options{Masker: &mask.Masker{}, Forgive: true, VerifyIdempotent: plan.VerifyIdempotent, ReportFile: filepath.Join(t.TempDir(), "report.json")}
 	var end ending
-	if err := e.Run(ctx, plan, g, run.New(&out, options)); err != nil {
+	g.output = run.New(&out, options)
+	if err := e.Run(ctx, plan, g, g.output); err != nil {
 		end.verdict = err.Error()
 	}
 	end.output = out.String()
@@ -73,6 +75,13 @@ func TestSequence(t *testing.T) {
 		{Plan{RebootIfRequired: true}, "changed", "reach apply finish-and-reboot sweep", "", 0},
 		{Plan{RebootIfRequired: true}, "changed required", "reach apply finish-and-reboot sweep", "", 1},
 		{Plan{MaxPasses: 5}, "error failed changed unchanged", "reach apply apply apply apply finish sweep", "", 0},
+		{Plan{SkipApply: true}, "", "reach finish sweep", "", 0},
+
+		{Plan{KeepOnFailure: true}, "changed", "reach apply finish sweep", "", 0},
+		{Plan{KeepOnFailure: true}, "failed", "reach apply keep", "", 0},
+		{Plan{KeepOnFailure: true, Forgive: true}, "error", "reach apply finish sweep", "", 0},
+		{Plan{KeepOnFailure: true, Forgive: true, VerifyIdempotent: true}, "changed pending", "reach apply verify keep", "would still change", 0},
+		{Plan{KeepOnFailure: true}, "drops", "reach apply sweep", "connection to the guest was lost", 0},
 
 		{Plan{MaxReboots: 2}, "asks reboots changed", "reach apply reach apply reach apply finish sweep", "", 2},
 		{Plan{MaxReboots: 1, VerifyIdempotent: true}, "changed reboots unchanged", "reach apply verify reach verify finish sweep", "", 1},
@@ -268,5 +277,18 @@ func TestEveryOrderOfRebootsPassesAndRetries(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// A state that a change triggers once must stay failed, even if an attempt in between never got to it.
+func TestAnAttemptThatIsCutOffForgetsNoFailure(t *testing.T) {
+	e := &Engine{packages: result.Packages{}}
+	restart := result.State{Tag: "restart", Function: "cmd.run", Status: result.Failed}
+	e.remember(&result.Result{States: []result.State{restart}})
+	e.rememberPart([]result.State{{Tag: "other", Status: result.Changed}})
+	restart.Status, restart.Comment = result.Unchanged, "State was not run because none of the onchanges reqs changed"
+	all := e.remember(&result.Result{States: []result.State{{Tag: "other", Status: result.Unchanged}, restart}})
+	if len(all.With(result.Failed)) != 1 || len(all.With(result.Changed)) != 1 {
+		t.Errorf("got %+v", all)
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -36,6 +38,8 @@ var errScripted = errors.New("scripted fault")
 // Finish needs no word.
 type scriptedGuest struct {
 	script []string
+	// output hears of the state that starts.
+	output *run.Run
 	// calls has a word for each call of Reach, Do and Sweep.
 	calls    []string
 	arrivals []Arrival
@@ -103,7 +107,13 @@ type scriptedVisit struct {
 func (v *scriptedVisit) Boot() job.Boot                            { return v.boot }
 func (v *scriptedVisit) AskBoot(context.Context) (job.Boot, error) { return v.guest.current() }
 func (v *scriptedVisit) Sweep(context.Context) error               { return v.guest.call("sweep") }
-func (v *scriptedVisit) Close()                                    { v.guest.open-- }
+func (v *scriptedVisit) Keep(context.Context) string {
+	if v.guest.call("keep") != nil {
+		return ""
+	}
+	return "Try again"
+}
+func (v *scriptedVisit) Close() { v.guest.open-- }
 
 func (v *scriptedVisit) Do(_ context.Context, step Step) (Reply, error) {
 	g := v.guest
@@ -136,8 +146,11 @@ func (v *scriptedVisit) play(step Step) (Reply, error) {
 	g.script = g.script[1:]
 
 	reply := Reply{Started: true, SaltVersion: "3008.1"}
+	if word == "asks" || word == "reboots" {
+		g.output.Hear(wire.Running, `{"__id__": "kernel"}`)
+	}
 	if v.arrival.WatchReboots {
-		reply.LastState, reply.Finished = "kernel", []string{fmt.Sprintf("ended-in-boot-%d", g.boot)}
+		reply.Finished = []string{fmt.Sprintf("ended-in-boot-%d", g.boot)}
 	}
 	switch word {
 	case "error":

@@ -29,7 +29,8 @@ var errGoingDown = errors.New("the guest is shutting down")
 func (a *attempt) reach(ctx context.Context, finished []string) error {
 	a.output.Phase("prepare")
 	arrival := Arrival{
-		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply,
+		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply && !a.plan.KeepOnFailure,
+		MayKeep:      a.plan.KeepOnFailure,
 		WatchReboots: a.plan.MaxReboots > 0,
 		MayReboot:    a.plan.CanReboot && a.outcome.Reboots < a.plan.MaxReboots,
 		Resumed:      a.started,
@@ -74,7 +75,7 @@ func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) e
 	}
 	switch {
 	case reply.Rebooting && a.started:
-		if err := a.checkAllowed(reply); err != nil {
+		if err := a.checkAllowed(); err != nil {
 			return err
 		}
 		// The guest could not start the reboot.
@@ -92,7 +93,7 @@ func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) e
 	likelihood := possible
 	if reply.Rebooting {
 		likelihood = certain
-		a.announceReboot(reply)
+		a.announceReboot()
 	} else if lost && a.started {
 		likelihood = likely
 	}
@@ -106,11 +107,11 @@ func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) e
 	case !rebooted:
 		return fault
 	case !reply.Rebooting:
-		a.announceReboot(reply)
+		a.announceReboot()
 	}
 	// An earlier step's reboot, which caught us before the states, is not theirs.
 	if a.started {
-		if err := a.checkAllowed(reply); err != nil {
+		if err := a.checkAllowed(); err != nil {
 			return err
 		}
 		a.outcome.Reboots++
@@ -121,10 +122,10 @@ func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) e
 	return nil
 }
 
-func (a *attempt) checkAllowed(reply Reply) error {
+func (a *attempt) checkAllowed() error {
 	who := "a state"
-	if reply.LastState != "" {
-		who = fmt.Sprintf("the state %q", a.output.Title(reply.LastState))
+	if title := a.output.LastStarted(); title != "" {
+		who = fmt.Sprintf("the state %q", title)
 	}
 	switch {
 	case !a.plan.CanReboot:
@@ -138,15 +139,15 @@ func (a *attempt) checkAllowed(reply Reply) error {
 	return nil
 }
 
-func (a *attempt) announceReboot(reply Reply) {
+func (a *attempt) announceReboot() {
 	a.output.Phase("reboot")
-	switch {
+	switch title := a.output.LastStarted(); {
 	case !a.started:
 		a.output.Say("The guest is rebooting, so the block starts again once it is back")
-	case reply.LastState == "":
+	case title == "":
 		a.output.Say("The guest is rebooting")
 	default:
-		a.output.Say("The guest is rebooting, after " + a.output.Title(reply.LastState))
+		a.output.Say("The guest is rebooting, after " + title)
 	}
 }
 

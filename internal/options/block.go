@@ -8,6 +8,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
@@ -32,6 +33,9 @@ type Build struct {
 
 // NewBlock starts the run's clock. logIsShown is whether the user gets Salt's own log.
 func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown bool) (Block, error) {
+	if data.PreflightNote != "" {
+		build.UI.Say(data.PreflightNote)
+	}
 	folder, err := packer.CachePath("salt")
 	return Block{
 		Shared: *s,
@@ -40,16 +44,17 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 		Conn:   guest.New(build.Communicator, build.GeneratedData),
 		Cache:  fetch.Cache{Dir: folder, Progress: build.UI},
 		Output: run.New(build.UI, run.Options{
-			Provisioner:          provisioner,
-			BuildName:            build.Config.PackerBuildName,
-			Masker:               data.Masker,
-			ReportFile:           s.ReportFile,
-			Forgive:              s.NoExitOnFailure,
-			VerifyIdempotent:     s.VerifyIdempotent,
-			IdempotentIgnore:     s.IdempotentIgnore,
-			SensitivePillar:      s.SensitivePillar,
-			CanInstallExtensions: provisioner == "salt-masterless",
-			LogIsShown:           logIsShown,
+			Provisioner:      provisioner,
+			BuildName:        build.Config.PackerBuildName,
+			Masker:           data.Masker,
+			ReportFile:       s.ReportFile,
+			LogFile:          s.LogFile,
+			Forgive:          s.NoExitOnFailure,
+			VerifyIdempotent: s.VerifyIdempotent,
+			IdempotentIgnore: s.IdempotentIgnore,
+			SensitivePillar:  s.SensitivePillar,
+			Advice:           advice.Situation{CanInstallExtensions: provisioner == "salt-masterless", FindFile: data.Roots.States.Find},
+			LogIsShown:       logIsShown,
 		}),
 	}, err
 }

@@ -28,6 +28,7 @@ func (s *Shared) checkSequence(problems *Problems) engine.Plan {
 		MaxReboots:       s.MaxReboots,
 		RebootIfRequired: s.RebootIfRequired,
 		VerifyIdempotent: s.VerifyIdempotent,
+		Forgive:          s.NoExitOnFailure,
 		Patience:         defaultPatience,
 	}
 	if text := strings.TrimSpace(problems.Known(s.StartRetryTimeout)); text != "" {

@@ -2,6 +2,7 @@
 package options
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,6 +77,10 @@ type Shared struct {
 	IdempotentIgnore []string `mapstructure:"idempotent_ignore"`
 	// Where on the host to write a report, after a failure too: JUnit if the name ends in `.xml`, JSON otherwise.
 	ReportFile string `mapstructure:"report_file"`
+	// Where on the host to write the whole record of the run, masked and as it goes: Salt's log, and each state's changes and output.
+	LogFile string `mapstructure:"log_file"`
+	// Check the trees on the host for faults in Jinja, YAML and SLS names, in `packer validate` and before any machine starts.
+	Preflight bool `mapstructure:"preflight"`
 }
 
 // Data is what the shared options say, once read.
@@ -87,8 +92,12 @@ type Data struct {
 	Pillar, Grains *saltyaml.Map
 	// LogLevel is spelled as Salt wants it, or empty.
 	LogLevel string
+	// FileLogLevel is that of Salt's log in log_file, or empty without that option.
+	FileLogLevel string
 	// Masker knows the sudo password, and the values of pillar unless sensitive_pillar chooses among them.
 	Masker *mask.Masker
+	// PreflightNote says what preflight has done, if that is set.
+	PreflightNote string
 	// Sequence does not say yet whether the guest can reboot.
 	Sequence engine.Plan
 }
@@ -122,6 +131,10 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		problems.Addf("sudo_password", "holds a line break, which sudo cannot read; if it comes from file(), wrap that in chomp()")
 	}
 	problems.outputFile("report_file", s.ReportFile)
+	problems.outputFile("log_file", s.LogFile)
+	if problems.Known(s.LogFile) != "" && filepath.Clean(s.LogFile) == filepath.Clean(s.ReportFile) {
+		problems.Addf("log_file", "%q is also report_file, which would replace it; give each its own name", s.LogFile)
+	}
 
 	for _, option := range []struct {
 		name     string
@@ -140,6 +153,12 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),
 		Masker:   &mask.Masker{},
 		Sequence: s.checkSequence(problems),
+	}
+	if s.LogFile != "" {
+		data.FileLogLevel = "info"
+		if at := slices.Index(logLevels, data.LogLevel); at >= 0 && at < slices.Index(logLevels, "info") {
+			data.FileLogLevel = data.LogLevel
+		}
 	}
 	if len(s.SensitivePillar) == 0 {
 		addSecrets(data.Masker, data.Pillar, false)

@@ -3,13 +3,16 @@ package options
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
 // Trees fetches the formulas and gathers them with the local roots.
@@ -20,6 +23,12 @@ func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
 	}
 	for _, f := range formulas {
 		b.Output.Say("Formula " + f.Name + " comes from " + f.Source)
+		if f.Commit == "" && f.Digest == "" {
+			if f.Digest, err = b.digest(ctx, f); err != nil {
+				return nil, err
+			}
+		}
+		b.Output.AddFormula(report.Formula{Name: f.Name, Address: f.Address, Commit: f.Commit, Digest: f.Digest})
 	}
 	for _, root := range b.Data.Roots.States.Roots {
 		if entries, err := os.ReadDir(root.Source); err == nil && !slices.ContainsFunc(entries, isVisible) && b.Data.Roots.States.Listed {
@@ -27,6 +36,16 @@ func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
 		}
 	}
 	return b.gather(ctx, b.Data.Roots, formulas)
+}
+
+// digest describes the files of a formula that is a local folder.
+func (s *Shared) digest(ctx context.Context, f formula.Formula) (string, error) {
+	alone := Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
+	files, err := s.gather(ctx, alone, []formula.Formula{f})
+	if err != nil {
+		return "", err
+	}
+	return files.Walk(ctx, func(tree.Entry) (io.Writer, error) { return io.Discard, nil })
 }
 
 // gather adds the local roots last, so that their files win over those of a formula in the same folder.
@@ -45,10 +64,12 @@ func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula
 		}
 	}
 
-	// Some users keep the pillar and the keys inside a state root.
+	// Some users keep the pillar, the keys or the log inside a state root.
 	folder := tree.Folder{Exclude: s.Exclude, Private: r.Pillar.Sources()}
-	if keys, err := os.Stat(s.GPGKeydir); err == nil {
-		folder.Skip = append(folder.Skip, keys)
+	for _, path := range []string{s.GPGKeydir, s.LogFile} {
+		if info, err := os.Stat(path); err == nil {
+			folder.Skip = append(folder.Skip, info)
+		}
 	}
 	var trees tree.Tree
 	for _, p := range parts {

@@ -14,6 +14,9 @@ import (
 // maxLogEntries is how many of Salt's warnings and errors the output and the report hold.
 const maxLogEntries = 100
 
+// logLines is how many lines of each the output shows.
+const logLines = 30
+
 var (
 	// commandLog matches the lines that Salt logs for a command that fails.
 	commandLog    = regexp.MustCompile(`^(Command '.*' failed with return code|stderr|retcode): `)
@@ -55,11 +58,15 @@ func (r *Run) releaseLog(state result.State) {
 	if len(r.log.held) == 0 {
 		return
 	}
-	failure := r.Clean(state.Comment + "\n" + state.Output)
+	failure := state.Comment
+	if state.Command != nil {
+		failure += "\n" + state.Command.Stdout + "\n" + state.Command.Stderr
+	}
+	failure = r.Clean(failure)
 	for _, entry := range r.log.held {
 		ofCommand := commandLog.FindString(entry.Message)
 		switch {
-		case ofCommand != "" && state.RanCommand:
+		case ofCommand != "" && state.Command != nil:
 		// What a command printed may be secret. It is worth that risk only where it explains a failure.
 		case ofCommand == "stderr: " && state.Status != result.Failed:
 		case !tells(failure, entry.Message[len(ofCommand):]):
@@ -100,7 +107,7 @@ func (r *Run) addToLog(entry report.LogEntry) {
 
 func (r *Run) showLog(entry report.LogEntry) {
 	if !r.options.LogIsShown {
-		r.console.Say(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message))))
+		r.console.Say(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message, logLines))))
 	}
 }
 

@@ -37,8 +37,5 @@ func (r *Run) EndPass(res *result.Result, pass, maxPasses int) bool {
 	}
 	r.releaseLog(result.State{Comment: strings.Join(res.Errors, "\n")})
 	r.console.Say(fmt.Sprintf("Pass %d of at most %d follows, as %s", pass+1, maxPasses, reason))
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	clear(r.shown)
 	return true
 }

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
@@ -9,19 +11,25 @@ import (
 
 func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, problems ...error) report.Report {
 	rep := report.Report{
-		Provisioner:   r.options.Provisioner,
-		BuildName:     r.options.BuildName,
-		StartedAt:     r.started.UTC().Truncate(time.Second),
-		Milliseconds:  since(r.started),
-		Forgiven:      forgiven,
-		SaltVersion:   outcome.SaltVersion,
-		TreeDigest:    outcome.TreeDigest,
-		Passes:        outcome.Passes,
-		Reboots:       outcome.Reboots,
-		Attempts:      outcome.Attempts,
-		Phases:        r.phases,
-		Log:           r.log.entries,
-		NotIdempotent: r.reportStates(restless),
+		Provisioner:     r.options.Provisioner,
+		BuildName:       r.options.BuildName,
+		StartedAt:       r.started.UTC().Truncate(time.Second),
+		Milliseconds:    since(r.started),
+		Forgiven:        forgiven,
+		SaltVersion:     outcome.SaltVersion,
+		TreeDigest:      outcome.TreeDigest,
+		Passes:          outcome.Passes,
+		Reboots:         outcome.Reboots,
+		Attempts:        outcome.Attempts,
+		Phases:          r.phases,
+		Log:             r.log.entries,
+		NotIdempotent:   r.reportStates(restless),
+		Formulas:        r.formulas,
+		EarlierAttempts: outcome.Earlier,
+	}
+	for _, name := range slices.Sorted(maps.Keys(outcome.Packages)) {
+		change := outcome.Packages[name]
+		rep.Packages = append(rep.Packages, report.Package{Name: r.Clean(name), Old: r.Clean(change.Old), New: r.Clean(change.New)})
 	}
 	for _, problem := range problems {
 		if problem != nil {
@@ -46,9 +54,13 @@ func (r *Run) reportStates(states []result.State) []report.State {
 			Status:       string(state.Status),
 			Comment:      r.Clean(state.Comment),
 			Milliseconds: state.Milliseconds,
+			Blocked:      state.Blocked(),
 		}
 		if state.Status != result.Pending {
 			entry.Result = new(state.Status != result.Failed)
+		}
+		if command := state.Command; command != nil {
+			entry.ExitCode, entry.Stdout, entry.Stderr = command.ExitCode, new(r.Clean(command.Stdout)), new(r.Clean(command.Stderr))
 		}
 		all = append(all, entry)
 	}

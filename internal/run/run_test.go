@@ -35,7 +35,7 @@ func finish(t *testing.T, options Options, name string, outcome Outcome, fault e
 	var out console
 	r := New(&out, options)
 	r.Phase("states")
-	verdict = r.Finish(outcome, fault)
+	_, verdict = r.Finish(outcome, fault)
 	content, err := os.ReadFile(options.ReportFile)
 	if err != nil {
 		t.Fatal(err)
@@ -97,14 +97,14 @@ func TestReportFormats(t *testing.T) {
 
 func TestHostileTextStaysTextAndSecretsGo(t *testing.T) {
 	// The secret is split by a colour code, and stands where each kind of shortening would cut it.
-	text := "]]></failure>\x00\x1b[2J hunter2-\x1b[0mhunter2 " + strings.Repeat("é", 36) + "hunter2-hunter2\n" + strings.Repeat("x", detailWidth-8) + "hunter2-hunter2"
-	res := &result.Result{States: []result.State{{ID: text, Name: text, SLS: text, Comment: text, Output: "only-shown " + text, Warnings: []string{text}, Status: result.Failed}}}
+	text := "]]></failure>\x00\x1b[2J hunter2-\x1b[0mhunter2 " + strings.Repeat("é", 8) + "hunter2-hunter2\n" + strings.Repeat("x", detailWidth/2-8) + "hunter2-hunter2" + strings.Repeat("x", detailWidth)
+	res := &result.Result{States: []result.State{{ID: text, Name: text, SLS: text, Comment: text, Command: &result.Command{Stdout: text, Stderr: "printed " + text}, Warnings: []string{text}, Status: result.Failed}}}
 	for name, decode := range map[string]func([]byte, any) error{"r.json": json.Unmarshal, "r.xml": xml.Unmarshal} {
 		output, report, verdict := finish(t, Options{}, name, Outcome{Result: res}, errors.New(text))
 		if all := output + report + verdict.Error(); strings.Contains(all, "hunt") || strings.ContainsAny(all, "\x00\x1b") {
 			t.Errorf("%s: got %q", name, all)
 		}
-		if err := decode([]byte(report), new(struct{})); err != nil || strings.Contains(report, "only-shown") || !strings.Contains(output, "only-shown") {
+		if err := decode([]byte(report), new(struct{})); err != nil || !strings.Contains(report, "printed") || !strings.Contains(output, "printed") {
 			t.Errorf("%s: %v in %s", name, err, report)
 		}
 	}

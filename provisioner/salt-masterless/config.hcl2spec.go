@@ -45,6 +45,8 @@ type FlatConfig struct {
 	VerifyIdempotent    *bool                     `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
 	IdempotentIgnore    []string                  `mapstructure:"idempotent_ignore" cty:"idempotent_ignore" hcl:"idempotent_ignore"`
 	ReportFile          *string                   `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
+	LogFile             *string                   `mapstructure:"log_file" cty:"log_file" hcl:"log_file"`
+	Preflight           *bool                     `mapstructure:"preflight" cty:"preflight" hcl:"preflight"`
 	RemoteStateTree     *string                   `mapstructure:"remote_state_tree" cty:"remote_state_tree" hcl:"remote_state_tree"`
 	RemotePillarRoots   *string                   `mapstructure:"remote_pillar_roots" cty:"remote_pillar_roots" hcl:"remote_pillar_roots"`
 	MinionConfig        *string                   `mapstructure:"minion_config" cty:"minion_config" hcl:"minion_config"`
@@ -115,6 +117,8 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"verify_idempotent":          &hcldec.AttrSpec{Name: "verify_idempotent", Type: cty.Bool, Required: false},
 		"idempotent_ignore":          &hcldec.AttrSpec{Name: "idempotent_ignore", Type: cty.List(cty.String), Required: false},
 		"report_file":                &hcldec.AttrSpec{Name: "report_file", Type: cty.String, Required: false},
+		"log_file":                   &hcldec.AttrSpec{Name: "log_file", Type: cty.String, Required: false},
+		"preflight":                  &hcldec.AttrSpec{Name: "preflight", Type: cty.Bool, Required: false},
 		"remote_state_tree":          &hcldec.AttrSpec{Name: "remote_state_tree", Type: cty.String, Required: false},
 		"remote_pillar_roots":        &hcldec.AttrSpec{Name: "remote_pillar_roots", Type: cty.String, Required: false},
 		"minion_config":              &hcldec.AttrSpec{Name: "minion_config", Type: cty.String, Required: false},

@@ -69,6 +69,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	p.checkEnvironment(&problems)
 	p.readPackages(&problems)
 	p.checkSkipApply(&problems)
+	p.data.Sequence.KeepOnFailure = (p.PackerOnError == "ask" || p.PackerOnError == "abort") && !p.SkipApply
 	p.install = installer.Request{
 		Method:        problems.Known(p.InstallMethod),
 		Version:       problems.Known(p.SaltVersion),
@@ -77,6 +78,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		BootstrapArgs: problems.Known(oneCommand(p.BootstrapArgs)),
 	}
 	problems.Add(p.install.Validate()...)
+	p.CheckTrees(&p.data, p.describeCall(&problems), &problems)
 	return p, problems.Err()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,28 +15,47 @@ type block = map[string]any
 
 func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 	for want, b := range map[string]block{
-		"pillar: must be a string":                        {"pillar": block{"a": "hush"}},
-		"pillar: line 1":                                  {"pillar": "a: b: hush"},
-		`pillar: the user variable "b" is not`:            {"pillar": "a: \"hush {{user `b`}}\"", "packer_user_variables": map[string]string{"a": "x"}},
-		"grains: ":                                        {"grains": "- hush"},
-		"sudo_password: is not a valid Go template":       {"sudo_password": "{{ hush"},
-		"sudo_password: holds a line break":               {"sudo_password": "hush\n"},
-		"environment_vars: item 2 is not NAME=value":      {"environment_vars": []any{"A=b", "1=hush"}},
-		"environment_vars: A is longer than":              {"environment_vars": []any{"A=" + strings.Repeat("hush", 40_000)}},
-		"environment_vars: holds a NUL":                   {"environment_vars": []any{"A=hush\x00"}},
-		`states: "a,b" is not one SLS name`:               {"states": []any{"a,b"}},
-		`salt_call_args: "'" is not valid shell`:          {"salt_call_args": "'"},
-		`remote_state_tree: "/srv/*" holds`:               {"remote_state_tree": "/srv/*"},
-		`max_reboots: -1 is out of range`:                 {"max_reboots": -1},
-		`max_passes: 1000 is out of range`:                {"max_passes": 1000},
-		`start_retry_timeout: "300" is no length of time`: {"start_retry_timeout": 300},
-		`report_file: "." is not a file`:                  {"report_file": "."},
-		`minion_config: "." is not a file`:                {"minion_config": "."},
-		"minion_config_file: is another name":             {"minion_config": "a", "minion_config_file": "b"},
-		`remote_pillar_roots: "/srv/salt/" is also`:       {"local_state_tree": ".", "local_pillar_roots": ".", "remote_pillar_roots": "/srv/salt/"},
-		"environment_vars: must be":                       {"environment_vars": block{"A": "hush"}},
-		"sudo_password: must be":                          {"sudo_password": []any{"hush", "hush"}},
-		"unknown configuration key":                       {"local_state_trees": "."},
+		"pillar: must be a string":                            {"pillar": block{"a": "hush"}},
+		"pillar: line 1":                                      {"pillar": "a: b: hush"},
+		`pillar: the user variable "b" is not`:                {"pillar": "a: \"hush {{user `b`}}\"", "packer_user_variables": map[string]string{"a": "x"}},
+		"grains: ":                                            {"grains": "- hush"},
+		"sudo_password: is not a valid Go template":           {"sudo_password": "{{ hush"},
+		"sudo_password: holds a line break":                   {"sudo_password": "hush\n"},
+		"environment_vars: item 2 is not NAME=value":          {"environment_vars": []any{"A=b", "1=hush"}},
+		"environment_vars: A is longer than":                  {"environment_vars": []any{"A=" + strings.Repeat("hush", 40_000)}},
+		"environment_vars: holds a NUL":                       {"environment_vars": []any{"A=hush\x00"}},
+		`states: "a,b" is not one SLS name`:                   {"states": []any{"a,b"}},
+		`salt_call_args: "'" is not valid shell`:              {"salt_call_args": "'"},
+		`remote_state_tree: "/srv/*" holds`:                   {"remote_state_tree": "/srv/*"},
+		`max_reboots: -1 is out of range`:                     {"max_reboots": -1},
+		`max_passes: 1000 is out of range`:                    {"max_passes": 1000},
+		`start_retry_timeout: "300" is no length of time`:     {"start_retry_timeout": 300},
+		`report_file: "." is not a file`:                      {"report_file": "."},
+		`minion_config: "." is not a file`:                    {"minion_config": "."},
+		"minion_config_file: is another name":                 {"minion_config": "a", "minion_config_file": "b"},
+		`remote_pillar_roots: "/srv/salt/" is also`:           {"local_state_tree": ".", "local_pillar_roots": ".", "remote_pillar_roots": "/srv/salt/"},
+		"environment_vars: must be":                           {"environment_vars": block{"A": "hush"}},
+		"sudo_password: must be":                              {"sudo_password": []any{"hush", "hush"}},
+		`file_roots: "formulas/*" matches no folder`:          {"file_roots": []any{"formulas/*"}},
+		`file_roots: "*.go" matches no folder`:                {"file_roots": []any{"*.go"}},
+		`file_roots: "a[" is not a glob`:                      {"file_roots": []any{"a["}},
+		`pillar_roots: "gone" does not exist`:                 {"pillar_roots": []any{"gone"}},
+		`pillar_roots: an item is empty`:                      {"pillar_roots": []any{""}},
+		`has more than 1000 roots`:                            {"file_roots": slices.Repeat([]any{"."}, 1001)},
+		`environment "a": file_roots: "gone" does not`:        {"environment": []any{block{"name": "a", "file_roots": []any{"gone"}}}},
+		`environment "a": has two blocks`:                     {"environment": slices.Repeat([]any{block{"name": "a", "file_roots": []any{"."}}}, 2)},
+		`environment "a": has no folders`:                     {"environment": []any{block{"name": "a"}}},
+		`environment "base": is there already`:                {"environment": []any{block{"name": "base", "file_roots": []any{"."}}}},
+		`environment "": needs a name`:                        {"environment": []any{block{"file_roots": []any{"."}}}},
+		`gpg_keydir: "." holds no private key`:                {"gpg_keydir": "."},
+		`sensitive_pillar: an item is empty`:                  {"sensitive_pillar": []any{""}},
+		`pip_packages: "-i https://example.com" is an option`: {"pip_packages": []any{"-i https://a:hush@example.com"}},
+		`pip_packages: item 1 is empty or has several lines`:  {"pip_packages": []any{"a\nhush"}},
+		`pip_packages: "./src" is neither`:                    {"pip_packages": []any{"./src"}},
+		`pip_packages: "*.whl" matches no file`:               {"pip_packages": []any{"*.whl"}},
+		`clean: would remove all that skip_apply places`:      {"skip_apply": true, "clean": true, "local_state_tree": "."},
+		`log_file: "a" is also report_file`:                   {"log_file": "a", "report_file": "./a"},
+		"unknown configuration key":                           {"local_state_trees": "."},
 	} {
 		if err := new(Provisioner).Prepare(b); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want %q", err, want)

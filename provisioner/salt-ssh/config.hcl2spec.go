@@ -45,6 +45,8 @@ type FlatConfig struct {
 	VerifyIdempotent    *bool                     `mapstructure:"verify_idempotent" cty:"verify_idempotent" hcl:"verify_idempotent"`
 	IdempotentIgnore    []string                  `mapstructure:"idempotent_ignore" cty:"idempotent_ignore" hcl:"idempotent_ignore"`
 	ReportFile          *string                   `mapstructure:"report_file" cty:"report_file" hcl:"report_file"`
+	LogFile             *string                   `mapstructure:"log_file" cty:"log_file" hcl:"log_file"`
+	Preflight           *bool                     `mapstructure:"preflight" cty:"preflight" hcl:"preflight"`
 	Command             *string                   `mapstructure:"command" cty:"command" hcl:"command"`
 	ExtraArguments      []string                  `mapstructure:"extra_arguments" cty:"extra_arguments" hcl:"extra_arguments"`
 	MasterOptions       *string                   `mapstructure:"master_options" cty:"master_options" hcl:"master_options"`
@@ -97,6 +99,8 @@ func (*FlatConfig) HCL2Spec() map[string]hcldec.Spec {
 		"verify_idempotent":          &hcldec.AttrSpec{Name: "verify_idempotent", Type: cty.Bool, Required: false},
 		"idempotent_ignore":          &hcldec.AttrSpec{Name: "idempotent_ignore", Type: cty.List(cty.String), Required: false},
 		"report_file":                &hcldec.AttrSpec{Name: "report_file", Type: cty.String, Required: false},
+		"log_file":                   &hcldec.AttrSpec{Name: "log_file", Type: cty.String, Required: false},
+		"preflight":                  &hcldec.AttrSpec{Name: "preflight", Type: cty.Bool, Required: false},
 		"command":                    &hcldec.AttrSpec{Name: "command", Type: cty.String, Required: false},
 		"extra_arguments":            &hcldec.AttrSpec{Name: "extra_arguments", Type: cty.List(cty.String), Required: false},
 		"master_options":             &hcldec.AttrSpec{Name: "master_options", Type: cty.String, Required: false},

@@ -54,5 +54,11 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 			problems.Add(err)
 		}
 	}
+	p.CheckTrees(&p.data, options.Call{Arguments: p.ExtraArguments, Unknown: problems.Unknown(p.MasterOptions), Settings: p.saltSettings()}, &problems)
 	return p, problems.Err()
+}
+
+// saltSettings returns the master's options over those that they give the guest's Salt, which count for rendering too.
+func (p *plan) saltSettings() *saltyaml.Map {
+	return saltyaml.Merge(saltssh.MinionOptions(p.masterOptions), p.masterOptions)
 }

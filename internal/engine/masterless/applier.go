@@ -100,6 +100,10 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	needs := arrival.Needs
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
 	needs.DisableSudo, needs.HasSudoPassword, needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
+	if arrival.MayKeep {
+		// Salt saves its environment and arguments with the secrets.
+		needs.SecretBytes = 2*needs.SecretBytes + 1<<20
+	}
 
 	var silence error
 	for _, system := range a.systems() {

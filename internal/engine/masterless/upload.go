@@ -11,6 +11,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 )
@@ -44,6 +45,7 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 		work.Installer = &job.Installer{Package: found, Content: io.NewSectionReader(file, 0, info.Size())}
 		v.Output.Say("Salt comes from " + found.Source)
 	}
+	v.Output.Await(run.Packing)
 	if work.Archive, digest, err = v.packing.Wait(); err != nil {
 		return "", err
 	}
@@ -68,7 +70,8 @@ func (v *visit) job(first engine.Step) job.Job {
 		Secrets:       v.secrets,
 		StateTree:     states.top,
 		PillarTree:    pillar.top,
-		NeedsPrograms: v.Packages.Any(),
+		NeedsPrograms: v.Packages.Any() || v.arrival.MayKeep,
+		MayKeep:       v.arrival.MayKeep,
 		PlaceFirst:    v.Call.NeedsTrees,
 		Clean:         v.Clean,
 		MayReboot:     v.arrival.MayReboot,
@@ -94,6 +97,8 @@ func (v *visit) job(first engine.Step) job.Job {
 		States:          v.States,
 		Highstate:       len(v.States) == 0 && v.CustomState == "",
 		Call:            v.Call,
+		FileLogLevel:    v.Data.FileLogLevel,
+		MayKeep:         v.arrival.MayKeep,
 		ConsoleLog:      v.ShowSaltsOutput,
 		WatchReboots:    v.arrival.WatchReboots,
 		MayReboot:       v.arrival.MayReboot,

@@ -148,6 +148,7 @@ func (v *visit) line(text string) {
 	if v.ShowSaltsOutput {
 		v.Output.Say(text)
 	} else {
+		v.Output.Record(text)
 		v.tail.Add(v.Output.Clean(text))
 	}
 }
@@ -163,24 +164,49 @@ func (v *visit) show(step engine.Step, e event) {
 			v.Output.Applying(cmp.Or(strings.Join(v.States, ", "), v.CustomState), e.text)
 		}
 	case wire.Pip:
+		v.Output.Record(fetch.Redact(e.text))
 		v.tail.Add(v.Output.Clean(fetch.Redact(e.text)))
 	default:
 		v.Output.Hear(e.kind, e.text)
 	}
 }
 
+func (v *visit) Keep(ctx context.Context) string {
+	// A script that has ended by itself has cleaned up.
+	if v.events == nil || v.ended && v.broken == nil {
+		return ""
+	}
+	v.discardEvents()
+	kept, err := v.Guest.Keep(ctx)
+	if err != nil || kept.SaltCall == "" {
+		return ""
+	}
+	call := "state.apply"
+	if v.CustomState != "" {
+		call = "state.sls " + v.Output.Clean(v.CustomState)
+	} else if len(v.States) > 0 {
+		call += " " + kept.Quote(strings.Join(v.States, ","))
+	}
+	return fmt.Sprintf("The guest keeps this run's Salt, settings and secrets. Edit the states in %s there, and try again with:\n    %s %s\n"+
+		"The next run removes all this, and so does:\n    %s", v.placeStates().top, kept.SaltCall, call, kept.Remove)
+}
+
 func (v *visit) Sweep(ctx context.Context) error {
 	if v.ended && v.broken == nil {
 		return nil
 	}
-	// The script's output has to be read for as long as it cleans up.
+	v.discardEvents()
+	return v.Guest.Sweep(ctx)
+}
+
+// discardEvents reads the script's output, which has to go on for as long as the script cleans up.
+func (v *visit) discardEvents() {
 	if v.events != nil {
 		go func() {
 			for range v.events {
 			}
 		}()
 	}
-	return v.Guest.Sweep(ctx)
 }
 
 func (v *visit) Close() {

@@ -94,6 +94,7 @@ func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
 		Pillarenv:       a.Pillarenv,
 		Pillar:          a.Data.Pillar,
 		MasterOptions:   a.MasterOptions,
+		FileLogLevel:    a.Data.FileLogLevel,
 		Token:           token,
 		ConsoleLog:      a.Data.LogLevel != "",
 	})

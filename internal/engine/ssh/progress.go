@@ -25,7 +25,7 @@ type progress struct {
 	// token marks the messages of our Python in salt-ssh.
 	token string
 	abort context.CancelCauseFunc
-	// verifying hides that step's phases and states.
+	// verifying hides that step's phases.
 	verifying atomic.Bool
 
 	mu    sync.Mutex
@@ -73,7 +73,7 @@ func (p *progress) message(kind, text string) {
 	case kind == wire.Fail:
 		// salt-ssh would make a render error of it, which no_exit_on_failure forgives.
 		p.abort(errors.New(text))
-	case p.verifying.Load() && (kind == wire.Version || kind == wire.State):
+	case kind == wire.Version && p.verifying.Load():
 	case kind == wire.Version:
 		p.output.Phase("states")
 		p.output.Applying(strings.Join(p.states, ", "), text)
@@ -96,6 +96,7 @@ func (p *progress) showLine(text string) {
 		p.output.Say(text)
 		return
 	}
+	p.output.Record(text)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.tail.Add(text)

@@ -11,6 +11,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/sshproxy"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
@@ -89,6 +90,7 @@ func (v *visit) startAgent() (digest string, err error) {
 			Environments: v.environments(v.Data.Roots.States, "", "saltenv", v.Saltenv),
 			Saltenv:      v.Saltenv,
 			Pillarenv:    v.Pillarenv,
+			FileLogLevel: v.Data.FileLogLevel,
 			Highstate:    len(v.States) == 0,
 			WatchReboots: v.arrival.WatchReboots,
 			MayReboot:    v.arrival.MayReboot,
@@ -98,6 +100,7 @@ func (v *visit) startAgent() (digest string, err error) {
 			},
 		},
 	}
+	v.Output.Await(run.Packing)
 	if setup.Archive, digest, err = v.packing.Wait(); err != nil {
 		return "", err
 	}
@@ -165,6 +168,9 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 	}
 	return res, err
 }
+
+// Keep keeps nothing, as salt-ssh has no salt-call in the guest that a user could run.
+func (v *visit) Keep(context.Context) string { return "" }
 
 func (v *visit) Sweep(ctx context.Context) error {
 	if v.remote == nil {

@@ -134,11 +134,20 @@ type Job struct {
 	Clean      bool
 	// MayReboot asks the script to pause instead of cleaning up when the guest reboots, so that the run can go on.
 	MayReboot bool
+	// MayKeep is whether Guest.Keep may follow.
+	MayKeep bool
 
 	// Installer is nil where Salt is present or must not be installed.
 	Installer *Installer
 	// Arguments is the shell text that follows `salt-call --local -c FOLDER`.
 	Arguments string
+}
+
+// Kept has the commands that a user types in a guest that has kept a failed run. They are empty if it has not.
+type Kept struct {
+	SaltCall, Remove string
+	// Quote makes one argument of a text.
+	Quote func(string) string
 }
 
 // Guest is a probed guest with staging folders for one run.
@@ -155,6 +164,8 @@ type Guest interface {
 	Signal(ctx context.Context, name string) error
 	// AskBoot runs one short command, which needs no staging folder and no sudo.
 	AskBoot(ctx context.Context) (Boot, error)
+	// Keep stops the run, and has it keep what a user needs to run salt-call again. It works for a short time even if ctx has ended.
+	Keep(ctx context.Context) (Kept, error)
 	// Sweep stops the run if it is going, and removes what it staged. It is for
 	// runs that sent no End, and works for a short time even if ctx has ended.
 	Sweep(ctx context.Context) error

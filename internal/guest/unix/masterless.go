@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,6 +93,36 @@ func (m *masterless) Run(ctx context.Context, stdout, stderr io.Writer) (int, er
 	return m.conn.Run(ctx, guest.Command{Line: m.launch, Stdout: stdout, Stderr: stderr})
 }
 
+func (m *masterless) Keep(ctx context.Context) (job.Kept, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
+	defer cancel()
+	for _, signal := range []string{"keep", "stop"} {
+		if err := m.Signal(ctx, signal); err != nil {
+			return job.Kept{}, err
+		}
+	}
+	answer, err := m.ask(ctx, Script(m.variables(nil), "messages", "places", "sweep")+`await_keeping "$id"`)
+	folder := answer.Facts["kept"]
+	if folder == "" {
+		return job.Kept{}, err
+	}
+	sudo := ""
+	if m.Sudo {
+		sudo = "sudo "
+	}
+	return job.Kept{SaltCall: sudo + quoteIfNeeded(folder+"/salt-call"), Remove: sudo + "sh " + quoteIfNeeded(folder+"/remove"), Quote: quoteIfNeeded}, nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w./,-]+$`)
+
+// quoteIfNeeded is for commands that a user reads.
+func quoteIfNeeded(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return shell.Quote(text)
+}
+
 func (m *masterless) script(j job.Job) string {
 	variables := m.variables(map[string]string{
 		// Under sudo, ~ would be root's home.
@@ -103,6 +134,7 @@ func (m *masterless) script(j job.Job) string {
 		"pillar_tree":    j.PillarTree,
 		"place_first":    shell.Flag(j.PlaceFirst),
 		"clean":          shell.Flag(j.Clean),
+		"may_keep":       shell.Flag(j.MayKeep),
 		"may_reboot":     shell.Flag(j.MayReboot),
 		"needs_programs": shell.Flag(j.NeedsPrograms || j.Installer != nil && j.Installer.Method == installer.Portable),
 		"arguments":      j.Arguments,
@@ -118,6 +150,9 @@ func (m *masterless) script(j job.Job) string {
 	var files strings.Builder
 	// Salt asks this script after each state whether the guest is going down.
 	j.Files["conf/boot.sh"] = []byte(Script(nil, "boot"))
+	if j.MayKeep {
+		j.Files["remove"] = []byte(Script(m.variables(nil), "folders", "secrets", "work", "remove"))
+	}
 	folders := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(j.Files)) {
 		folders[`"$work"/`+shell.Quote(path.Dir(name))] = true

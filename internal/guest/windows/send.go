@@ -60,6 +60,9 @@ func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 		"files/conf/paths.conf": s.paths(),
 		"environment":           seal(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
 	}
+	if j.MayKeep {
+		entries["files/remove.ps1"] = []byte(script(variables{"id": s.needs.ID, "token": "", "janitor": false}, "messages", "by-hand", "sweep"))
+	}
 	for name, content := range j.Secrets.Files {
 		entries["secrets/"+name] = seal(block, content)
 	}
@@ -106,6 +109,7 @@ func (s *stage) script(j job.Job) string {
 		"stateTree":        j.StateTree,
 		"pillarTree":       j.PillarTree,
 		"placeFirst":       j.PlaceFirst,
+		"mayKeep":          j.MayKeep,
 		"mayReboot":        j.MayReboot,
 		"arguments":        j.Arguments,
 		"installMethod":    "",

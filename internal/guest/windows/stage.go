@@ -180,6 +180,27 @@ func (s *stage) Signal(ctx context.Context, name string) error {
 	return cmp.Or(err, verdict(answer))
 }
 
+func (s *stage) Keep(ctx context.Context) (job.Kept, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
+	defer cancel()
+	for _, signal := range []string{"keep", "stop"} {
+		if err := s.Signal(ctx, signal); err != nil {
+			return job.Kept{}, err
+		}
+	}
+	answer, err := s.ask(ctx, variables{"id": s.needs.ID}, "kept")
+	if _, kept := answer.Facts["kept"]; !kept {
+		return job.Kept{}, err
+	}
+	quote := func(text string) string { return "'" + singleQuote.ReplaceAllString(text, "$0$0") + "'" }
+	folder := strings.ReplaceAll(s.work, "/", `\`)
+	return job.Kept{
+		SaltCall: "& " + quote(folder+`\salt-call.cmd`),
+		Remove:   "powershell -ExecutionPolicy Bypass -File " + quote(folder+`\remove.ps1`),
+		Quote:    quote,
+	}, nil
+}
+
 func (s *stage) Sweep(ctx context.Context) error {
 	if !s.staged {
 		return nil

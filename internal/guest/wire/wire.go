@@ -28,8 +28,14 @@ const (
 	Fact = "fact"
 	// Version is that of the Salt which is running.
 	Version = "version"
-	// State is one state's result, as JSON.
-	State = "state"
+	// Rendering gives the address of a file that Salt starts to render.
+	Rendering = "rendering"
+	// Running describes a state that starts, and State is the result of one that has ended, both as JSON.
+	Running = "running"
+	State   = "state"
+	// Logged is an entry of Salt's log, and Details a piece of a state's whole result. Both are JSON strings for log_file.
+	Logged  = "logged"
+	Details = "details"
 	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
 	Log = "log"
 	// Pip is a line that pip printed before it failed.
@@ -45,8 +51,7 @@ const (
 	Second = "second"
 	// Waiting says that a step has ended, with this exit status, and that the guest waits for the next.
 	Waiting = "waiting"
-	// Running gives the id of a state that starts, and Finished a record of one that has ended. They come only with max_reboots.
-	Running  = "running"
+	// Finished is a record of a state that has ended. It comes only with max_reboots.
 	Finished = "finished"
 	// Rebooting says that the guest is going down, or that a state has asked for that.
 	Rebooting = "rebooting"

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -101,4 +102,26 @@ func (w *walker) file(ctx context.Context, n *node, out io.Writer) error {
 		return changed
 	}
 	return nil
+}
+
+// Files returns the host's file for each slash-separated path below a folder of the tree.
+func (t *Tree) Files(at string) map[string]string {
+	folder := &t.root
+	for name := range strings.SplitSeq(at, "/") {
+		if folder = folder.children[name]; folder == nil {
+			return nil
+		}
+	}
+	files := map[string]string{}
+	folder.list("", files)
+	return files
+}
+
+func (n *node) list(at string, files map[string]string) {
+	if n.source != "" {
+		files[at] = n.source
+	}
+	for name, child := range n.children {
+		child.list(path.Join(at, name), files)
+	}
 }

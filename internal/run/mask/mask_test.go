@@ -55,3 +55,18 @@ func TestOverlappingSecretsBothGo(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestChosenValuesAreMaskedHoweverShortAndOnlyOnce(t *testing.T) {
+	var m Masker
+	m.AddCredentials("PIP_PROXY=http://builder:s3same@proxy:3128 git+ssh://git@example.com/x https://token-4711@example.com")
+	if got := m.Mask("builder git s3same token-4711"); got != "builder git <sensitive> <sensitive>" {
+		t.Errorf("got %q", got)
+	}
+	for _, value := range []string{"s", "7", "a&", ""} {
+		m.AddChosen(value)
+	}
+	const want = "-p<sensitive> ?<sensitive> [17 characters left out] <sensitive>"
+	if got := m.Mask(m.Mask("-p7 ?a%26 [17 characters left out] s")); got != want {
+		t.Errorf("got %q", got)
+	}
+}

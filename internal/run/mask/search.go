@@ -1,6 +1,10 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // Mask returns text with one Replacement for each stretch of secrets.
 func (m *Masker) Mask(text string) string { return replace(text, m.find(text)) }
@@ -47,10 +51,29 @@ func (m *Masker) find(text string) []bool {
 	m.findUnquoted(unquote(text), hide)
 	m.findFolded(text, hide)
 	// A text is often masked twice, and a short secret may be a part of a mark.
-	for _, mark := range ownMark.FindAllStringIndex(text, -1) {
-		clear(hidden[mark[0]:mark[1]])
+	if slices.Contains(hidden, true) {
+		for _, mark := range ownMark.FindAllStringIndex(text, -1) {
+			clear(hidden[mark[0]:mark[1]])
+		}
 	}
 	return hidden
+}
+
+// lookAhead is more than the bytes in which a piece of a secret can be spelled.
+const lookAhead = 1024
+
+// Cut divides the start of an endless line into what can be masked now, and what has to wait for the text that follows.
+func (m *Masker) Cut(text string) (ready, rest string) {
+	end := max(0, len(text)-lookAhead)
+	start := max(0, end-2*lookAhead)
+	// Of a secret that is longer than this, each side is long enough to be recognised.
+	for hidden := m.find(text[start:]); hidden != nil && end > start+lookAhead && hidden[end-start]; {
+		end--
+	}
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end], text[end:]
 }
 
 // longestPiece returns the length of the longest piece that text starts with, or 0.

@@ -37,6 +37,8 @@ type testCase struct {
 	Failure *problem `xml:"failure"`
 	Error   *problem `xml:"error"`
 	Skipped *problem `xml:"skipped"`
+	Stdout  *string  `xml:"system-out"`
+	Stderr  *string  `xml:"system-err"`
 }
 
 type problem struct {
@@ -63,7 +65,10 @@ func (r Report) junit(file *os.File) error {
 			c.Skipped = newProblem(state.Comment)
 			s.Skipped++
 		case !*state.Result:
-			c.Failure = newProblem(state.Comment)
+			c.Failure, c.Stdout, c.Stderr = newProblem(state.Comment), state.Stdout, state.Stderr
+			if state.ExitCode != nil {
+				c.Failure.Text += "\nExit code: " + strconv.Itoa(*state.ExitCode)
+			}
 			s.Failures++
 		}
 		s.Cases = append(s.Cases, c)
@@ -74,12 +79,15 @@ func (r Report) junit(file *os.File) error {
 		s.Failures++
 		s.Cases = append(s.Cases, c)
 	}
-	// A run that failed without a failed state must not look green.
-	if !r.Success && s.Failures == 0 {
+	// A run that failed without a failed state must not look green, and one that was cut off not complete.
+	if !r.Success && s.Failures == 0 || r.Interrupted != "" {
 		s.Errors++
 		s.Cases = append(s.Cases, testCase{Class: r.Provisioner, Name: "run", Time: s.Time, Error: newProblem(strings.Join(r.Errors, "\n"))})
 	}
 	s.Tests = len(s.Cases)
+	for i, attempt := range r.EarlierAttempts {
+		s.Log += "attempt " + strconv.Itoa(i+1) + " failed: " + strings.Join(attempt.Errors, "\n") + "\n"
+	}
 	for _, entry := range r.Log {
 		s.Log += entry.Level + ": " + entry.Message + "\n"
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,6 +35,39 @@ type Report struct {
 	States        []State    `json:"states"`
 	NotIdempotent []State    `json:"not_idempotent"`
 	Log           []LogEntry `json:"log"`
+	// Interrupted is the id of the state that was running when the run was cut off.
+	Interrupted     string    `json:"interrupted,omitempty"`
+	Packages        []Package `json:"packages"`
+	Formulas        []Formula `json:"formulas"`
+	EarlierAttempts []Attempt `json:"earlier_attempts"`
+}
+
+// Package is one that the states have installed, upgraded or removed.
+type Package struct {
+	Name string `json:"name"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// Formula has either a Commit or a Digest.
+type Formula struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	Commit  string `json:"commit,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+// Attempt says why an attempt failed that max_retries has followed with another.
+type Attempt struct {
+	Errors      []string `json:"errors"`
+	Failed      []State  `json:"failed"`
+	Interrupted string   `json:"interrupted,omitempty"`
+}
+
+// AsAttempt returns what the report of a later attempt keeps of this one.
+func (r Report) AsAttempt() Attempt {
+	failed := slices.DeleteFunc(append([]State{}, r.States...), func(s State) bool { return s.Result == nil || *s.Result })
+	return Attempt{Errors: append([]string{}, r.Errors...), Failed: failed, Interrupted: r.Interrupted}
 }
 
 // LogEntry is one of Salt's warnings or errors.
@@ -69,6 +103,12 @@ type State struct {
 	Status       string  `json:"status"`
 	Comment      string  `json:"comment"`
 	Milliseconds float64 `json:"duration_ms"`
+	// Blocked is whether the state has failed only because a requisite has.
+	Blocked bool `json:"requisite_failed,omitempty"`
+	// Only a failed command has these.
+	ExitCode *int    `json:"exit_code,omitempty"`
+	Stdout   *string `json:"stdout,omitempty"`
+	Stderr   *string `json:"stderr,omitempty"`
 }
 
 // Write replaces the file in one step, as JUnit if its name ends in .xml and as JSON otherwise.
@@ -99,6 +139,9 @@ func (r Report) json(file *os.File) error {
 	r.States = append([]State{}, r.States...)
 	r.NotIdempotent = append([]State{}, r.NotIdempotent...)
 	r.Log = append([]LogEntry{}, r.Log...)
+	r.Packages = append([]Package{}, r.Packages...)
+	r.Formulas = append([]Formula{}, r.Formulas...)
+	r.EarlierAttempts = append([]Attempt{}, r.EarlierAttempts...)
 	encoder := json.NewEncoder(file)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

@@ -11,6 +11,8 @@ type Situation struct {
 	SaltVersion string
 	// CanInstallExtensions is whether the provisioner has the option pip_packages.
 	CanInstallExtensions bool
+	// FindFile returns the host's file for a path in an environment, or nothing. It may be nil.
+	FindFile func(environment, path string) string
 }
 
 // remedies are tried in order, and the first whose pattern matches is added.
@@ -22,17 +24,45 @@ var remedies = []struct {
 		"Check that gpg_keydir holds the private key that this value was encrypted for, and that the key has no passphrase."},
 	{regexp.MustCompile(`GPG unavailable`),
 		"Install the package gnupg, or gnupg2 on RPM systems, where this is rendered, and give the keys in gpg_keydir."},
+	{regexp.MustCompile(`No Top file or master_tops data matches found|^the top file matches nothing`),
+		"Put a top.sls at the top of a state root, with a target that matches the guest's id, which minion_id sets, or its grains. Or name the SLS files in states."},
+	{regexp.MustCompile(`No matching sls found for 'state\.\w+'`),
+		`custom_state and states take only SLS names, without the function: write states = ["web"] for state.apply web.`},
+	{regexp.MustCompile(`No matching salt environment|Nonexistent saltenv`),
+		"Give that environment its roots in an environment block."},
+	{regexp.MustCompile(`Specified SLS '.*' in environment '.*' is not available`),
+		"No pillar root has that file. Check its name, local_pillar_roots, pillar_roots and exclude."},
+	{regexp.MustCompile(`No matching sls found for|Specified SLS .* is not available|Source file salt://.* not found in saltenv`),
+		"No state root has that file. Check its name, local_state_tree, file_roots and exclude. The root of a formula is the folder that holds its state folder."},
 }
+
+var (
+	// master matches the words by which Salt sends a user to a master, which a build does not have.
+	master = regexp.MustCompile(` Please see master log for details\.| on the salt master( or through a configured fileserver)?`)
+	// rendered matches the line that packer_salt/rendering.py adds to an error.
+	rendered = regexp.MustCompile(`(?m)^While rendering salt://(.+)\?saltenv=(.+)$`)
+)
 
 // Add returns one of Salt's errors, or a failed state's comment, with the remedy on a line of its own if there is one.
 func (s Situation) Add(text string) string {
-	if remedy := s.forMissingModule(text); remedy != "" {
-		return strings.TrimRight(text, "\n") + "\n" + remedy
-	}
+	text = rendered.ReplaceAllStringFunc(text, s.nameHostFile)
+	remedy := s.forMissingModule(text)
 	for _, known := range remedies {
-		if known.pattern.MatchString(text) {
-			return strings.TrimRight(text, "\n") + "\n" + known.remedy
+		if remedy == "" && known.pattern.MatchString(text) {
+			text, remedy = master.ReplaceAllString(text, ""), known.remedy
 		}
 	}
-	return text
+	if remedy == "" {
+		return text
+	}
+	return strings.TrimRight(text, "\n") + "\n" + remedy
+}
+
+func (s Situation) nameHostFile(line string) string {
+	if match := rendered.FindStringSubmatch(line); s.FindFile != nil {
+		if file := s.FindFile(match[2], match[1]); file != "" {
+			return "While rendering " + file
+		}
+	}
+	return strings.TrimSuffix(line, "?saltenv=base")
 }

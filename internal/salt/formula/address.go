@@ -30,9 +30,16 @@ var (
 	scpLike   = regexp.MustCompile(`^[\w.-]+@[\w.-]+:`)
 )
 
-// An origin yields a folder on the host, and a remark for the user on what it holds.
+// An origin yields a folder on the host.
 type origin interface {
-	get(ctx context.Context, cache fetch.Cache) (root, remark string, err error)
+	get(ctx context.Context, cache fetch.Cache) (fetched, error)
+}
+
+type fetched struct {
+	root string
+	// remark tells the user what the folder holds.
+	remark         string
+	commit, digest string
 }
 
 // address is a parsed entry of the option formulas.
@@ -140,8 +147,8 @@ func parseRepository(location string, query url.Values) (origin, error) {
 // localFolder is a formula's repository on the host, which is used as it lies.
 type localFolder string
 
-func (f localFolder) get(context.Context, fetch.Cache) (root, remark string, err error) {
-	return string(f), "", nil
+func (f localFolder) get(context.Context, fetch.Cache) (fetched, error) {
+	return fetched{root: string(f)}, nil
 }
 
 func parseFolder(location string) (origin, error) {

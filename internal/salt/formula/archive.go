@@ -55,8 +55,8 @@ func parseArchive(location string, query url.Values, format string) (origin, err
 	return a, nil
 }
 
-func (a archive) get(ctx context.Context, cache fetch.Cache) (root, remark string, err error) {
-	root, _, err = cache.Get(ctx, fetch.File{
+func (a archive) get(ctx context.Context, cache fetch.Cache) (fetched, error) {
+	root, digest, err := cache.Get(ctx, fetch.File{
 		Source:     a.source,
 		Digest:     a.digest,
 		DigestFrom: "the address's checksum",
@@ -68,5 +68,5 @@ func (a archive) get(ctx context.Context, cache fetch.Cache) (root, remark strin
 			return nil
 		},
 	})
-	return root, "", err
+	return fetched{root: root, digest: "sha256:" + digest}, err
 }

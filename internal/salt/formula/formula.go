@@ -37,12 +37,26 @@ type Formula struct {
 	Modules []string
 	// Source tells the user what was fetched. It holds no credentials.
 	Source string
+	// Address is the user's without credentials.
+	Address string
+	// Commit is set for a repository. Digest is set for an archive.
+	Commit, Digest string
 }
 
 // Validate reports every problem with the addresses, without using the network.
 func Validate(addresses []string) []error {
 	_, errs := parseAll(addresses)
 	return errs
+}
+
+// Names returns the state name of each address that is valid.
+func Names(addresses []string) []string {
+	parsed, _ := parseAll(addresses)
+	var names []string
+	for _, a := range parsed {
+		names = append(names, a.name())
+	}
+	return names
 }
 
 // Fetch gets the formulas in parallel and returns them in the order of their
@@ -75,13 +89,14 @@ func Fetch(ctx context.Context, cache fetch.Cache, addresses []string) ([]Formul
 }
 
 func (a address) fetch(ctx context.Context, cache fetch.Cache) (Formula, error) {
-	root, remark, err := a.origin.get(ctx, cache)
+	got, err := a.origin.get(ctx, cache)
 	if err != nil {
 		return Formula{}, err
 	}
-	formula := Formula{Name: a.name(), Source: a.display}
-	if remark != "" {
-		formula.Source += " (" + remark + ")"
+	root := got.root
+	formula := Formula{Name: a.name(), Source: a.display, Address: a.display, Commit: got.commit, Digest: got.digest}
+	if got.remark != "" {
+		formula.Source += " (" + got.remark + ")"
 	}
 	log.Printf("formula %s", formula.Source)
 	folder, err := findFolder(root, a.folder)

@@ -30,13 +30,13 @@ type repository struct {
 
 func commitEntry(commit string) string { return "formulas/git/" + commit }
 
-func (r repository) get(ctx context.Context, cache fetch.Cache) (root, remark string, err error) {
+func (r repository) get(ctx context.Context, cache fetch.Cache) (fetched, error) {
 	commit, remark, err := r.resolve(ctx, cache)
 	if err != nil {
-		return "", "", err
+		return fetched{}, err
 	}
-	root, err = cache.Entry(ctx, commitEntry(commit), func(dir string) error { return r.checkOut(ctx, commit, dir) })
-	return root, "commit " + commit[:min(12, len(commit))] + remark, err
+	root, err := cache.Entry(ctx, commitEntry(commit), func(dir string) error { return r.checkOut(ctx, commit, dir) })
+	return fetched{root: root, remark: "commit " + commit[:min(12, len(commit))] + remark, commit: commit}, err
 }
 
 // resolve returns the commit that the ref stands for now. The server is asked

@@ -94,6 +94,10 @@ type Settings struct {
 	VerifyIdempotent bool
 	// ConsoleLog is whether Salt writes its log to stderr.
 	ConsoleLog bool
+	// FileLogLevel is that of the log which Salt sends for log_file, or empty for none.
+	FileLogLevel string
+	// MayKeep is whether Salt prepares the salt-call with which the user can try again after a failure.
+	MayKeep bool
 	// FirstStep is empty if salt-call applies once, verifies if asked to, and ends. Otherwise it does that
 	// step, and then each one for which a file appears whose path is SignalPrefix and the step's name.
 	FirstStep, SignalPrefix string
@@ -122,6 +126,7 @@ func (s Settings) Files() map[string][]byte {
 	files := python.Files()
 	files["conf/minion"] = startConfig("salt_call")
 	files["place/minion"] = startConfig("place")
+	files["by-hand/minion"] = startConfig("by_hand")
 	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
 	files["conf/run.json"], _ = json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
 		"token":            s.Token,
@@ -135,6 +140,8 @@ func (s Settings) Files() map[string][]byte {
 		"packages_file":    s.secret(PackagesFile, s.HasPackages),
 		"keys_folder":      s.secret(KeysFolder, s.HasKeys),
 		"sensitive_pillar": s.SensitivePillar,
+		"rerun_file":       s.secret("rerun", s.MayKeep),
+		"log_file":         s.FileLogLevel,
 		"first_step":       s.FirstStep,
 		"signal_prefix":    s.SignalPrefix,
 		"watch_reboots":    s.WatchReboots,

@@ -11,7 +11,9 @@ import (
 
 // environment has the files of an Environment as Salt's file server lists them.
 type environment struct {
-	name string
+	// unseen are top folders to which the guest may have more files.
+	unseen []string
+	name   string
 	// files maps each path to the host's file in the first root that has it.
 	files Root
 	// folded has the paths in lower case. Windows and macOS find a file in any case.
@@ -44,6 +46,9 @@ var plainName = regexp.MustCompile(`^[\w./@+-]([\w./@+ -]*[\w@+-])?$`)
 
 // lacks reports whether the guest is certain not to find a path.
 func (e *environment) lacks(file string) bool {
+	if top, _, nested := strings.Cut(file, "/"); nested && slices.ContainsFunc(e.unseen, func(name string) bool { return strings.EqualFold(name, top) }) {
+		return false
+	}
 	return !e.partial && !e.folded[strings.ToLower(file)] && fs.ValidPath(file) && plainName.MatchString(file)
 }
 
@@ -74,7 +79,7 @@ func (e *environment) lacksSLS(name string) bool {
 		single, inFolder := slsPaths(name)
 		return e.lacks(single) && e.lacks(inFolder)
 	}
-	return !e.partial && plainGlob.MatchString(name) && !slices.ContainsFunc(e.names, func(known string) bool {
+	return !e.partial && len(e.unseen) == 0 && plainGlob.MatchString(name) && !slices.ContainsFunc(e.names, func(known string) bool {
 		return fnmatch(name, known) || fnmatch(strings.ToLower(name), strings.ToLower(known))
 	})
 }

@@ -39,6 +39,8 @@ type Run struct {
 	// MoreFiles and MorePillar say that roots which we cannot see come after these. No name is then
 	// missing, and x/init.sls is passed over, since Salt would prefer an x.sls in one of those roots.
 	MoreFiles, MorePillar bool
+	// Formulas name the top folders that formulas will add to, after the state roots.
+	Formulas []string
 	// SkipStates says that what will be applied is not known, so only the pillar is checked.
 	SkipStates bool
 }
@@ -71,6 +73,9 @@ func Check(run Run) (faults []Fault, checkedFiles int) {
 	}
 	if !config.skipStates {
 		states := newTree(run.Files, config.moreFiles, config, found)
+		for _, env := range states.environments {
+			env.unseen = run.Formulas
+		}
 		if len(run.States) == 0 {
 			states.followStateTop()
 		} else {

@@ -17,7 +17,7 @@ func (r *Result) places() map[string]int {
 // After returns what this run and earlier ones have done together, given the states that changed in those.
 // This run says which states have failed, but a state that has changed something in any counts as changed.
 func (r *Result) After(changed []State) *Result {
-	if len(r.States) == 0 {
+	if len(r.Errors) > 0 {
 		return r
 	}
 	places := r.places()
@@ -47,7 +47,7 @@ func (r *Result) StillFailing(failed []State) *Result {
 	const note = "\nThis was in an earlier pass or attempt, and no change has triggered the state since."
 	places, states := r.places(), slices.Clone(r.States)
 	for _, before := range failed {
-		if strings.HasPrefix(before.Comment, "One or more requisite failed") {
+		if before.Blocked() {
 			continue
 		}
 		before.Comment, before.Replayed = strings.TrimSuffix(before.Comment, note)+note, true
@@ -60,6 +60,15 @@ func (r *Result) StillFailing(failed []State) *Result {
 		}
 	}
 	return &Result{States: states}
+}
+
+// Lacking returns those of the states that this run does not have.
+func (r *Result) Lacking(states []State) []State {
+	places := r.places()
+	return slices.DeleteFunc(slices.Clone(states), func(s State) bool {
+		_, found := places[s.Tag]
+		return found
+	})
 }
 
 // awaitsTrigger reports whether the state did nothing because no change had triggered it.

@@ -28,22 +28,48 @@ const (
 // State is one state's result.
 type State struct {
 	ID, Name, SLS string
+	// Which tells the state from the others that have its ID, if there are any.
+	Which string
 	// Tag is Salt's key for the state, which is the same in each run. Name is not: a state may report another.
 	Tag string
-	// Function is module.function. It is empty in a state that ParseState returns.
+	// Function is module.function.
 	Function string
 	Status   Status
 	Comment  string
 	Warnings []string
-	// Output is what a failed command printed. It comes from the state's changes, so reports leave it out.
-	Output string
-	// RanCommand is whether the state is a failed one that gives a command's output, even if that is empty.
-	RanCommand   bool
+	// Command is nil unless the state has failed, and has run a command.
+	Command *Command
+	// Packages are those that the state has installed, upgraded or removed.
+	Packages     []Package
 	Milliseconds float64
 	// Order is the state's place in the run.
 	Order int
 	// Replayed is whether the state ended before a reboot or in an earlier pass, and has had its line then.
 	Replayed bool
+	// Nested is whether another state has run this one, so that the result does not list it.
+	Nested bool
+	// Parallel is whether a state that is running does so beside the others.
+	Parallel bool
+}
+
+// Command is what a failed command gave. Each stream may lack its middle.
+type Command struct {
+	// ExitCode is nil if Salt gave none.
+	ExitCode       *int
+	Stdout, Stderr string
+}
+
+// Title returns the state's one name, before masking.
+func (s State) Title() string {
+	if s.Which == "" {
+		return cmp.Or(s.ID, s.Name)
+	}
+	return s.ID + ": " + s.Which
+}
+
+// Blocked reports whether the state has failed only because a requisite has.
+func (s State) Blocked() bool {
+	return s.Status == Failed && strings.HasPrefix(s.Comment, "One or more requisite failed")
 }
 
 // Result is the outcome of one run. It has states or errors, never both and never neither.
@@ -53,6 +79,9 @@ type Result struct {
 	// Errors say why no state ran.
 	Errors []string
 }
+
+// tagSeparator stands between the module, ID, name and function in a tag.
+const tagSeparator = "_|-"
 
 // noTopMatch is the key of the made-up state by which a highstate says that it found nothing to run.
 const noTopMatch = "no_|-states_|-states_|-None"
@@ -95,18 +124,13 @@ func parseStates(entries map[string]any) (*Result, error) {
 	var result Result
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		fields, isMapping := entries[key].(map[string]any)
-		parts := strings.Split(key, "_|-")
-		if !isMapping || len(parts) < 4 {
+		if !isMapping || strings.Count(key, tagSeparator) < 3 {
 			return nil, fmt.Errorf("the result from Salt holds something other than states: %s: %s", key, text(entries[key]))
 		}
-		state := newState(fields)
+		state := newState(key, fields)
 		if key == noTopMatch {
 			return &Result{Errors: []string{state.Comment}}, nil
 		}
-		// The entry of an unknown state function has its ID and name only in the key.
-		state.ID = cmp.Or(state.ID, parts[1])
-		state.Name = cmp.Or(state.Name, parts[2])
-		state.Tag, state.Function = key, parts[0]+"."+parts[len(parts)-1]
 		result.States = append(result.States, state)
 	}
 	slices.SortStableFunc(result.States, func(a, b State) int { return cmp.Compare(a.Order, b.Order) })
@@ -122,10 +146,10 @@ func ParseState(data []byte) (State, error) {
 	if fields == nil {
 		return State{}, errors.New("a state's result is null")
 	}
-	return newState(fields), nil
+	return newState(text(fields["__tag__"]), fields), nil
 }
 
-func newState(fields map[string]any) State {
+func newState(tag string, fields map[string]any) State {
 	order, _ := fields["__run_num__"].(float64)
 	state := State{
 		ID:           text(fields["__id__"]),
@@ -136,6 +160,15 @@ func newState(fields map[string]any) State {
 		Milliseconds: milliseconds(fields["duration"]),
 		Order:        int(order),
 		Replayed:     fields["__replayed__"] == true,
+		Which:        text(fields["__which__"]),
+		Nested:       fields["__nested__"] == true,
+		Parallel:     fields["__parallel__"] == true,
+		Packages:     packages(fields["__packages__"]),
+	}
+	if parts := strings.Split(tag, tagSeparator); len(parts) >= 4 {
+		// The entry of an unknown state function may have its ID and name only in the tag.
+		state.ID, state.Name = cmp.Or(state.ID, parts[1]), cmp.Or(state.Name, parts[2])
+		state.Tag, state.Function = tag, parts[0]+"."+parts[len(parts)-1]
 	}
 	changes, _ := fields["changes"].(map[string]any)
 	switch verdict, present := fields["result"]; {
@@ -147,10 +180,20 @@ func newState(fields map[string]any) State {
 		state.Status = Pending
 	default:
 		state.Status = Failed
-		state.Output = strings.TrimSpace(text(changes["stdout"]) + "\n" + text(changes["stderr"]))
-		state.RanCommand = changes["stdout"] != nil
+		state.Command = command(changes)
 	}
 	return state
+}
+
+func command(changes map[string]any) *Command {
+	if changes["stdout"] == nil && changes["stderr"] == nil && changes["retcode"] == nil {
+		return nil
+	}
+	found := &Command{Stdout: text(changes["stdout"]), Stderr: text(changes["stderr"])}
+	if code, err := strconv.Atoi(text(changes["retcode"])); err == nil {
+		found.ExitCode = &code
+	}
+	return found
 }
 
 // Succeeded reports whether states ran and none failed.

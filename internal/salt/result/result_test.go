@@ -20,7 +20,7 @@ func TestParseStates(t *testing.T) {
 	got, err := Parse([]byte(mixed))
 	want := &Result{States: []State{
 		{Tag: "test_|-a_|-a_|-nop", ID: "a", Name: "7", SLS: "s", Function: "test.nop", Status: Unchanged, Warnings: []string{"old"}, Milliseconds: 1.5},
-		{Tag: "cmd_|-b_|-exit 1_|-run", ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Output: "out\nerr", RanCommand: true, Milliseconds: 2.5, Order: 1},
+		{Tag: "cmd_|-b_|-exit 1_|-run", ID: "b", Name: "exit 1", SLS: "s", Function: "cmd.run", Status: Failed, Comment: "x\ny", Command: &Command{Stdout: "out", Stderr: "err"}, Milliseconds: 2.5, Order: 1},
 		{Tag: "no_|-c_|-c_|-such", ID: "c", Name: "c", Function: "no.such", Status: Failed, Comment: "not found", Order: 2},
 		{Tag: "file_|-d_|-d_|-managed", ID: "d", Name: "d", Function: "file.managed", Status: Pending, Order: 3},
 		{Tag: "file_|-e_|-e_|-managed", ID: "e", Name: "e", Function: "file.managed", Status: Changed, Order: 4},

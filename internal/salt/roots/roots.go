@@ -136,6 +136,22 @@ func (l *Layout) Environments(top string, named ...string) []Environment {
 	return all
 }
 
+// Find returns the host's file that Salt takes for a slash-separated path, or nothing.
+func (l *Layout) Find(environment, path string) string {
+	all := l.Environments(l.Top, environment)
+	for _, at := range all[max(0, slices.IndexFunc(all, func(e Environment) bool { return e.Name == environment }))].Roots {
+		index := slices.IndexFunc(l.Roots, func(root Root) bool { return root.At == at && root.Source != "" })
+		if index < 0 {
+			continue
+		}
+		file := filepath.Join(l.Roots[index].Source, filepath.FromSlash(path))
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			return file
+		}
+	}
+	return ""
+}
+
 // Setting returns environments as the value of Salt's file_roots or pillar_roots.
 // The roots in others, which is such a value or nil, follow them.
 func Setting(environments []Environment, others any) *saltyaml.Map {

@@ -29,6 +29,8 @@ type Settings struct {
 	Token string
 	// ConsoleLog is whether Salt writes its log there too.
 	ConsoleLog bool
+	// FileLogLevel is that of the log which Salt sends for log_file, or empty for none.
+	FileLogLevel string
 }
 
 // ownOptions place the run's files in the workspace and choose its target and login.
@@ -133,6 +135,7 @@ func (w *Workspace) Configure(settings Settings) error {
 	own.Set("master_options", names(settings.MasterOptions))
 	own.Set("token", settings.Token)
 	own.Set("console_log", settings.ConsoleLog)
+	own.Set("log_file", settings.FileLogLevel)
 	master.Set("packer_salt", own)
 
 	for name, content := range python.Files() {

@@ -4,7 +4,7 @@
 #
 # The work is three functions: do_work, end_work to undo what it has left outside
 # its folder, and pause_work to keep only what it needs after a reboot.
-# Given: id, inbox, vault, returning, may_reboot, needs_programs. The archive follows the last line.
+# Given: id, inbox, vault, returning, may_reboot, may_keep, needs_programs. The archive follows the last line.
 
 can_run_programs() {
 	echo '#!/bin/sh' >"$work/try" && chmod 700 "$work/try" && "$work/try" 2>/dev/null
@@ -35,6 +35,16 @@ make_work() {
 	return 1
 }
 
+# After -on-error=ask or abort, a failed run has left its folder for the user.
+remove_kept_runs() {
+	for place in ${temp_dir:+"$temp_dir"} $work_places $disk_places; do
+		for other in "$place"/packer-salt-????????????.work; do
+			# shellcheck disable=SC3067 # every sh that we meet has test -O
+			[ ! -h "$other" ] && [ -O "$other" ] && [ -f "$other/kept" ] && sh "$other/remove"
+		done
+	done
+}
+
 # A reboot in the middle of a run leaves its folders behind.
 remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
@@ -57,9 +67,22 @@ remove_work() {
 	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
 }
 
+# keep_work leaves the folder and the secrets, but nothing on disk that Salt has rendered.
+keep_work() {
+	tidy scratch 2>/dev/null
+	rm -rf "$work/cache" "$inbox"
+	true >"$work/kept"
+	rm -f "/tmp/$id".*
+}
+
 # finish STATUS cleans up, or pauses for the next boot, and then reboots if that is called for.
 finish() {
 	send phase cleanup 2>/dev/null
+	# Salt's Python writes the user's salt-call once it has all that this needs.
+	if [ "$may_keep" ] && [ -e "/tmp/$id.keep" ] && [ -f "$work/salt-call" ]; then
+		keep_work
+		return
+	fi
 	# Secrets go first, in case we are not given long.
 	remove_secrets
 	choose_reboot "$1"
@@ -102,6 +125,7 @@ supervise() {
 		remove_staging
 		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
 	fi
+	remove_kept_runs
 	remove_dead_runs
 	hold_folders
 

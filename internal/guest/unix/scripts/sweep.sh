@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Cleaning up as the login, which may have lost its sudo rights.
 
+# working ID is true while that run has a work folder, and sets place to its parent.
 working() {
 	for place in ${temp_dir:+"$temp_dir"} $work_places $disk_places; do
 		[ -d "$place/$1.work" ] && return
@@ -21,6 +22,16 @@ sweep() {
 	done
 	swept=$1
 	shift
-	rm -rf "$@" "/tmp/$swept.stop" 2>/dev/null
+	rm -rf "$@" "/tmp/$swept.stop" "/tmp/$swept.keep" 2>/dev/null
 	! working "$swept"
+}
+
+# await_keeping ID waits for a run that has been asked to stop and keep its folder. Its last act is to remove that request.
+await_keeping() {
+	tries=0
+	while [ -e "/tmp/$1.stop" ] && working "$1"; do
+		[ $((tries += 1)) -lt 50 ] || return
+		sleep 0.2 2>/dev/null || sleep 1
+	done
+	working "$1" && fact kept "$place/$1.work"
 }

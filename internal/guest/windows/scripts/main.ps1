@@ -1,6 +1,6 @@
 # The uploaded script's entry. It does the work and cleans up, or with
 # $recovering cleans up after a PowerShell that was killed.
-# Given: id, inbox, lock, work, mayReboot, janitorArguments.
+# Given: id, inbox, lock, work, mayReboot, mayKeep, janitorArguments.
 
 $powershell = [IO.Path]::GetFullPath("$env:SystemRoot/System32/WindowsPowerShell/v1.0/powershell.exe")
 
@@ -10,6 +10,11 @@ function Remove-DeadRuns {
 	foreach ($other in @(Get-Names $parent 'packer-salt-*') -match '^packer-salt-\w{12}$' -ne $id) {
 		if (-not (Test-File "$parent/$other/started")) { continue }
 		try {
+			# After -on-error=ask or abort, a failed run has left its folder for the user.
+			if (Test-File "$parent/$other/kept") {
+				& ([scriptblock]::Create((Read-Text "$(Read-Text "$parent/$other/kept")/remove.ps1")))
+				continue
+			}
 			[IO.File]::Open("$parent/$other/lock", 'Open', 'ReadWrite', 'None').Dispose()
 			$otherWork = "$(Get-Parent $work)/$other.work"
 			foreach ($line in Read-Lines "$otherWork/scratch") { Add-Line "$inbox/scratch" $line }
@@ -53,8 +58,22 @@ function Remove-Run {
 	)
 }
 
+# Save-Run leaves the folder and the secrets, but nothing that Salt has rendered. Removing `keep` tells the plugin.
+function Save-Run {
+	$watch.Finishing = $true
+	Invoke-Steps @(
+		{ Stop-Program }
+		{ Remove-Path "$work/cache" }
+		{ Invoke-Tidy scratch }
+		{ Write-Text "$inbox/paused" '' }
+		{ Write-Text "$inbox/kept" $work }
+		{ Remove-Path "$inbox/keep" }
+	)
+}
+
 # Complete-Run cleans up, or pauses for the next boot, and then reboots if that is called for.
 function Complete-Run($ended) {
+	if ($mayKeep -and (Test-File "$inbox/keep") -and (Test-File "$work/salt-call.cmd")) { return Save-Run }
 	Stop-Work
 	$asked = $ended -and $mayReboot -and (Test-File "$work/reboot")
 	$pausing = $mayReboot -and (Test-File "$work/stopped")

@@ -68,6 +68,7 @@ function Invoke-SaltCall($path, $folder, $more, $variables) {
 # gpg has started an agent, which holds the keys of gpg_keydir in its memory.
 function Stop-GpgAgent {
 	if (-not (Test-Folder "$work/secrets/gpg")) { return }
-	$gpgconf = Get-Command gpgconf -CommandType Application -ErrorAction SilentlyContinue | Select-Object -First 1
-	if ($gpgconf) { $null = Invoke-Program $gpgconf.Source '--kill all' "GNUPGHOME=$work/secrets/gpg" }
+	$program, $words = Get-CmdCall 'gpgconf --kill all'
+	# Without GnuPG the run has failed already, and there is no agent.
+	$null = Invoke-Program $program $words "GNUPGHOME=$work/secrets/gpg"
 }

@@ -32,15 +32,17 @@ HOOKS: Dict[str, Hook] = {
     "salt-call": Hook("salt.scripts:salt_call", "run salt-call on the guest's own configuration"),
     "settings": Hook("salt.config:apply_minion_config", "add the block's settings and keep the cache private"),
     "grains": Hook("salt.loader:grain_funcs", "add the block's grains, since Salt reads them from its files again"),
-    "state-ends": Hook("salt.state:State.event", "show each state as it ends"),
+    "state-call": Hook("salt.state:State.call", "name the state that runs, and go on after a reboot"),
+    "state-ends": Hook("salt.state:State.call_chunk", "show each state as it ends"),
+    "parallel-ends": Hook("salt.state:State.reconcile_procs", "show each parallel state as it ends"),
+    "state-tag": Hook("salt.state:_gen_tag", "tell the states apart"),
     # These are also set on the host.
+    "render": Hook("salt.state:compile_template", "name the file that is being rendered, and show where it fails"),
     "pillar": Hook("salt.pillar:Pillar.compile_pillar", "find the values that sensitive_pillar names"),
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
     ),
     # In the guest, with max_reboots.
-    "state-call": Hook("salt.state:State.call", "stop before the next state, and not run finished ones again"),
-    "state-tag": Hook("salt.state:_gen_tag", "know a finished state again after a reboot"),
     "commands": Hook("salt.utils.timed_subprocess:TimedProc.__init__", "hold back a reboot until Salt has stopped"),
     "windows-reboot": Hook(
         "win32api:InitiateSystemShutdown", "hold back system.reboot until Salt has stopped", only_windows=True
@@ -85,6 +87,8 @@ TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
 GRAINS_WRITER = "setvals"
 # This function logs the result of each failed state, which our summary shows anyway.
 STATE_RESULT_LOGGER = "format_log"
+# In Salt's YAML renderer, this variable holds the text that Jinja has made.
+YAML_TEXT = "yaml_data"
 
 _used: Set[str] = set()
 

@@ -39,6 +39,22 @@ class _Sender(logging.Handler):
             self.handleError(record)
 
 
+class _FileSender(logging.Handler):
+    """Sends the log for log_file, which has the states' results anyway."""
+
+    def __init__(self, channel: Channel, level: str) -> None:
+        super().__init__(logging.getLevelName(level.upper()))
+        self.channel = channel
+        self.setFormatter(_Clipping(None))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            if record.funcName != hooks.STATE_RESULT_LOGGER:
+                self.channel.send_json("logged", self.format(record))
+        except Exception:
+            self.handleError(record)
+
+
 class _Clipping(logging.Formatter):
     def __init__(self, inner: Optional[logging.Formatter]) -> None:
         super().__init__()
@@ -48,10 +64,11 @@ class _Clipping(logging.Formatter):
         return clip(self.inner.format(record), LOG_LIMIT)
 
 
-def handlers(channel: Channel, keep_console: bool, level: str = "") -> List[logging.Handler]:
+def handlers(channel: Channel, keep_console: bool, level: str = "", file_level: str = "") -> List[logging.Handler]:
     """Return our handlers, and silence Salt's own on stderr unless keep_console is set.
 
     With a level, the log also goes to the channel as plain lines. salt-ssh keeps a guest's stderr to itself.
+    With a file_level, it is sent for log_file.
     """
     for console in logging.root.handlers:
         if isinstance(console, logging.StreamHandler) and console.stream is sys.stderr:
@@ -60,6 +77,8 @@ def handlers(channel: Channel, keep_console: bool, level: str = "") -> List[logg
                 console.setLevel(SILENT)
 
     ours: List[logging.Handler] = [_Sender(channel)]
+    if file_level:
+        ours.append(_FileSender(channel, file_level))
     if level:
         lines = logging.StreamHandler(os.fdopen(os.dup(channel.descriptor), "w", 1, "utf-8", "backslashreplace"))
         lines.setLevel(level.upper())

@@ -8,7 +8,20 @@ from typing import Any, Dict, List, Tuple
 import salt.config
 import salt.version
 
-from packer_salt import config, hooks, missing, modules, results, resume, run, steps
+from packer_salt import (
+    config,
+    hooks,
+    missing,
+    modules,
+    progress,
+    rendering,
+    replaced,
+    rerun,
+    results,
+    resume,
+    run,
+    steps,
+)
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
@@ -18,6 +31,9 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
         hooks.wrap("output", lambda *args, **kwargs: None)
     if settings["states"]:
         kwargs = dict(kwargs, mods=settings["states"])
+    if settings["rerun_file"]:
+        rerun.save_call(opts, kwargs)
+    rendering.watch(channel)
 
     own_context = context
     if _update_modules(functions, opts, kwargs):
@@ -26,21 +42,36 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
     if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings["pillar_file"])
-    if steps.current() == "verify":
-        returned = functions[name](*args, **dict(kwargs, test=True))
-    else:
-        with results.announcing():
+    with progress.announcing():
+        if steps.current() == "verify":
+            returned = functions[name](*args, **dict(kwargs, test=True))
+        else:
             returned = resume.apply(lambda: functions[name](*args, **kwargs))
     if returned is resume.STOPPED:
         raise SystemExit(1)
     missing.explain_errors(functions, returned)
+    if own_context.get("retcode") and replaced.explanation():
+        channel.send("note", f"Warning: {replaced.explanation()}")
     context["retcode"] = own_context.get("retcode", 0)
     channel.send_json("result", results.slim_result(returned))
 
     if settings["verify"] and context["retcode"] == 0:
         channel.send("phase", "verify")
-        second = _reload(opts)[0][name](*args, **dict(kwargs, test=True))
+        with progress.announcing():
+            second = _reload(opts)[0][name](*args, **dict(kwargs, test=True))
         channel.send_json("second", results.slim_result(second))
+    return returned
+
+
+def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+    """Run any function for a user who has started the salt-call that a failed run has kept."""
+    saved = rerun.saved()["kwargs"]
+    own_context = context
+    if _update_modules(functions, opts, {**saved, **kwargs}):
+        functions, own_context = _reload(opts)
+    rendering.watch(run.channel())
+    returned = functions[name](*args, **({**saved, **kwargs} if name.startswith("state.") else kwargs))
+    context["retcode"] = own_context.get("retcode", 0)
     return returned
 
 

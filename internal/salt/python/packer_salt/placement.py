@@ -110,7 +110,7 @@ def tidy(final: bool = True) -> bool:
 
     failures = _attempt_all([*removals, *restorations])
     mounts.below_new_mounts(lambda: _attempt_all(removals))
-    if final or not run.settings()["clean"]:
+    if final or not (run.settings()["clean"] or run.settings()["rerun_file"]):
         with contextlib.suppress(FileNotFoundError):
             os.remove(UNTIDY)
     # Packer may be gone.

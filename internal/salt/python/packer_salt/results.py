@@ -1,14 +1,16 @@
-"""Sends the states' results to the plugin, without what could be huge."""
+"""Makes the states' results ready for the plugin, without what could be huge."""
 
-import contextlib
-from typing import Any, Callable, Dict, Iterator
+from typing import Any, Dict, Iterator, Optional
 
-from packer_salt import hooks, missing, run
+from packer_salt import missing
 from packer_salt.wire import clip
 
 # The characters that are kept of a comment, a name or an error, and of each stream of a failed command.
 TEXT_LIMIT = 256 << 10
 OUTPUT_LIMIT = 32 << 10
+
+# By tag, what Salt knew of each state before it ran. A result lacks that if the state's function was not found.
+known: Dict[str, Dict[str, Any]] = {}
 
 
 def is_under_way(result: Dict[str, Any]) -> bool:
@@ -16,34 +18,21 @@ def is_under_way(result: Dict[str, Any]) -> bool:
     return result.get("result") is None and "in a separate process" in str(result.get("comment"))
 
 
-@contextlib.contextmanager
-def announcing() -> Iterator[None]:
-    """Send each state's result as it ends."""
-    active = True
-
-    def announce(event: Callable[..., Any], state: Any, result: Any, *args: Any, **kwargs: Any) -> Any:
-        if active and not is_under_way(result):
-            missing.explain_state(state.functions, result)
-            slim = slim_state(result)
-            run.channel().send_json("state", slim if slim.get("result") is False else dict(slim, comment=None))
-        return event(state, result, *args, **kwargs)
-
-    hooks.wrap("state-ends", announce)
-    try:
-        yield
-    finally:
-        active = False
+def identity(tag: str) -> Dict[str, Any]:
+    return dict({key: _text(value, TEXT_LIMIT) for key, value in known[tag].items()}, __tag__=tag)
 
 
 def slim_result(returned: Any) -> Any:
     if not isinstance(returned, dict):
         return _text(returned, TEXT_LIMIT)
-    return {key: slim_state(state) if isinstance(state, dict) else state for key, state in returned.items()}
+    return {tag: slim_state(tag, state) if isinstance(state, dict) else state for tag, state in returned.items()}
 
 
-def slim_state(state: Dict[str, Any]) -> Dict[str, Any]:
-    """Return a state's result without its changes, but for both ends of a failed command's output."""
-    slim = {key: _text(state.get(key), TEXT_LIMIT) for key in ("__id__", "__sls__", "name", "warnings", "duration")}
+def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
+    """Return a state's result without its changes, but for its packages and both ends of a failed command's output."""
+    state = {**known.get(tag, {}), **state}
+    names = ("__id__", "__sls__", "__which__", "name", "warnings", "duration")
+    slim = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
     comment = state.get("comment")
     if isinstance(comment, list):
         comment = "\n".join(map(str, comment))
@@ -51,12 +40,55 @@ def slim_state(state: Dict[str, Any]) -> Dict[str, Any]:
         comment = comment.rstrip() + missing.reasons[comment]
     slim["comment"] = _text(comment, TEXT_LIMIT)
     slim.update({key: state[key] for key in ("result", "__run_num__", "__replayed__") if key in state})
+
     changes = state.get("changes")
-    if state.get("result") is False and isinstance(changes, dict):
-        slim["changes"] = {key: _text(changes.get(key), OUTPUT_LIMIT) for key in ("stdout", "stderr")}
+    command = _command(changes) if state.get("result") is False else None
+    if command:
+        slim["changes"] = {key: _text(command.get(key), OUTPUT_LIMIT) for key in ("retcode", "stdout", "stderr")}
     else:
         slim["changes"] = {"changed": True} if changes else {}
+    # A result from before a reboot has been through here already.
+    slim["__packages__"] = state.get("__packages__") or list(_packages(tag, state))
     return slim
+
+
+def _command(changes: Any) -> Optional[Dict[str, Any]]:
+    """Return what a command gave. module.run has that one level down."""
+    for found in [changes, *changes.values()] if isinstance(changes, dict) else []:
+        if isinstance(found, dict) and ("stdout" in found or "stderr" in found or "retcode" in found):
+            return found
+    return None
+
+
+def _packages(tag: str, state: Dict[str, Any]) -> Iterator[Dict[str, str]]:
+    changes = state.get("changes")
+    if state.get("result") is None or not isinstance(changes, dict):
+        return
+    if tag.startswith("pkg_|-") and not tag.endswith(("_|-held", "_|-unheld")):
+        yield from _versions(changes)
+    elif tag.startswith("module_|-"):
+        for key, returned in changes.items():
+            # The older form of module.run has the function as its name.
+            if str(state.get("name") if key == "ret" else key).startswith("pkg."):
+                yield from _versions(returned)
+            elif isinstance(returned, dict):
+                for inner_tag, inner in returned.items():
+                    yield from _packages(str(inner_tag), inner) if isinstance(inner, dict) else []
+
+
+def _versions(changes: Any) -> Iterator[Dict[str, str]]:
+    for name, change in changes.items() if isinstance(changes, dict) else []:
+        if not isinstance(change, dict):
+            continue
+        if "old" not in change or "new" not in change:
+            # pkg.purged has `removed` and `installed`.
+            yield from _versions(change)
+            continue
+        # `hold: True` adds the package's marks, on a line of their own.
+        old, new = (str(change[key] or "").split("\n")[0] for key in ("old", "new"))
+        old, new = ("" if version in ("install", "hold") else version for version in (old, new))
+        if old != new:
+            yield {"name": str(name), "old": old, "new": new}
 
 
 def _text(value: Any, limit: int) -> Any:

@@ -73,7 +73,6 @@ class _States:
             self.replayed.add(key)
             return self._replay(self.records[key]["result"], low, lambda low: usual(runner, low, *args, **kwargs))
 
-        run.channel().send("running", str(low["__id__"]))
         self.depth += 1
         try:
             result = usual(runner, low, *args, **kwargs)
@@ -104,7 +103,7 @@ class _States:
             self.parallel.remove(entry)
             _, tag, result = entry
             if result.get("result") is not False or not going_down:
-                _record(tag, False, result, shown=False)
+                _record(tag, False, result)
         if asked or going_down:
             self._stop(going_down)
 
@@ -122,21 +121,21 @@ class _States:
         return {record["key"]: dict(record["result"], __run_num__=at - len(gone)) for at, record in enumerate(gone)}
 
 
-def _record(key: str, testing: bool, result: Dict[str, Any], shown: bool = True) -> None:
-    kept = dict(_for_requisites(result), __replayed__=shown)
+def _record(key: str, testing: bool, result: Dict[str, Any]) -> None:
+    kept = dict(_for_requisites(key, result), __replayed__=True)
     # Salt makes states of their own from these.
     if result.get("sub_state_run"):
         in_tag = ("state", "__id__", "name", "fun")
         kept["sub_state_run"] = [
-            dict(_for_requisites(part), low={name: str(part["low"][name]) for name in in_tag})
+            dict(_for_requisites("", part), low={name: str(part["low"][name]) for name in in_tag})
             for part in result["sub_state_run"]
         ]
     run.channel().send_json("finished", {"key": key, "testing": testing, "result": kept})
 
 
-def _for_requisites(result: Dict[str, Any]) -> Dict[str, Any]:
+def _for_requisites(tag: str, result: Dict[str, Any]) -> Dict[str, Any]:
     """Return as much of a result as Salt's requisites and our report need."""
-    kept = {name: value for name, value in results.slim_state(result).items() if value is not None}
+    kept = {name: value for name, value in results.slim_state(tag, result).items() if value is not None}
     kept.update(result=result.get("result"), comment=kept.get("comment", ""))
     kept.update({name: result[name] for name in ("duration", "skip_watch", "skip_req") if name in result})
     # Requisites ask whether there were changes, not which.

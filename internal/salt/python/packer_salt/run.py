@@ -15,6 +15,9 @@ ENVIRONMENTS_FILE = "conf/saltenvs.json"
 # This one holds the variables that the agent was started with.
 ENVIRONMENT_FILE = "conf/environment.json"
 
+# This is whether a user has started this salt-call, after the run has failed.
+by_hand = False
+
 _channel: Optional[Channel] = None
 
 
@@ -40,7 +43,7 @@ def file_roots() -> Dict[str, List[str]]:
 
 
 def connect(pipe: Optional[str] = None) -> None:
-    """Open the channel: a named pipe, or else the descriptor that the guest's script passes on."""
+    """Open the channel: a named pipe or another file, or else the descriptor that the guest's script passes on."""
     global _channel
     if pipe:
         descriptor = os.open(pipe, os.O_WRONLY)

@@ -9,7 +9,7 @@ from typing import Any, Callable, Dict, List
 
 import salt.version
 
-from packer_salt import hooks, results, resume, run, values
+from packer_salt import hooks, progress, results, resume, run, values
 
 # The host has salt-call run this, which stands for the call that it has sent ahead in run.CALL_FILE.
 CARRIER = ["test.echo", "packer_call"]
@@ -72,7 +72,7 @@ def _execute(functions: Any, context: Any, name: str, args: List[Any], kwargs: D
 
     run.channel().send("version", salt.version.__version__)
     _prepare_package(args[0])
-    with results.announcing():
+    with progress.announcing():
         return results.slim_result(resume.apply(lambda: functions[name](*args, **kwargs)))
 
 

@@ -12,7 +12,7 @@ from typing import Any, Callable, Dict, List, Tuple
 import salt.utils.url
 import salt.version
 
-from packer_salt import hooks, log, sensitive, ssh_calls, ssh_modules, ssh_rendering, values
+from packer_salt import hooks, log, rendering, sensitive, ssh_calls, ssh_modules, ssh_rendering, values
 from packer_salt.wire import Channel
 
 # For each environment, lists of salt:// addresses.
@@ -32,7 +32,7 @@ def prepare(opts: Any) -> List[logging.Handler]:
             channel.send("fail", str(error))
             raise SystemExit(1) from error
         _prepared = True
-    return log.handlers(channel, keep_console=opts["packer_salt"]["console_log"])
+    return log.handlers(channel, opts["packer_salt"]["console_log"], file_level=opts["packer_salt"]["log_file"])
 
 
 def _set_hooks(opts: Any, channel: Channel) -> None:
@@ -45,6 +45,7 @@ def _set_hooks(opts: Any, channel: Channel) -> None:
     hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
     hooks.wrap("pack-states", _pack_with_types)
     sensitive.watch(opts["packer_salt"]["sensitive_pillar"], channel)
+    rendering.watch(channel)
     ssh_rendering.install()
     ssh_modules.install(opts["packer_salt"]["roots"], opts["extension_modules"])
     ssh_calls.install(opts["cachedir"])

@@ -52,11 +52,10 @@ def _render_with_modules(roots: modules.Roots, target: str, render: Callable[...
 
 def _top(render: Callable[..., Any], connection: Any) -> Any:
     """Return what the top files assign to the guest. An error comes again when the states are rendered."""
-    call = connection.fun, connection.args, connection.kwargs
-    connection.fun, connection.args, connection.kwargs = "state.show_top", [], {}
-    try:
-        answer, status = render(connection)
-    finally:
-        connection.fun, connection.args, connection.kwargs = call
-        connection.context.pop("retcode", None)
+    asking = copy.copy(connection)
+    asking.fun, asking.args, asking.kwargs = "state.show_top", [], {}
+    # Salt closes the file client after a state function.
+    asking.fsclient = type(connection.fsclient)(connection.fsclient.opts)
+    asking.context = dict(connection.context, fileclient=asking.fsclient)
+    answer, status = render(asking)
     return None if status else json.loads(answer)["local"].get("return")

@@ -12,11 +12,24 @@ import os
 import shutil
 import signal
 import sys
-from typing import Any, Iterator, List
+from typing import Any, Dict, Iterator, List
 
 import salt.version
 
-from packer_salt import config, hooks, log, packages, placement, run, scratch, sensitive, ssh_guest, steps
+from packer_salt import (
+    config,
+    hooks,
+    log,
+    packages,
+    placement,
+    replaced,
+    rerun,
+    run,
+    scratch,
+    sensitive,
+    ssh_guest,
+    steps,
+)
 
 
 def place() -> None:
@@ -37,10 +50,17 @@ def salt_call() -> None:
             _prepare_process()
             placement.place()
             placement.watch_saved_grains()
-            _run_salt_call()
+            _run_salt_call(ssh_guest.minion_options() if settings["salt_ssh"] else {})
     finally:
         if not settings["first_step"] and os.getpid() == process:
             _tidy_at_exit()
+
+
+def by_hand() -> None:
+    run.by_hand = True
+    run.connect(os.devnull)
+    scratch.track()
+    _run_salt_call(rerun.saved()["options"])
 
 
 def _serve_steps() -> None:
@@ -48,6 +68,8 @@ def _serve_steps() -> None:
         placement.place()
         if run.settings()["first_step"] in steps.CALLS:
             packages.install()
+            if run.settings()["rerun_file"]:
+                rerun.prepare(steps.command())
         else:
             run.channel().send("version", salt.version.__version__)
         status = steps.serve()
@@ -72,7 +94,7 @@ def reporting_errors() -> Iterator[None]:
         run.channel().send("fail", str(error))
         raise SystemExit(1) from error
     except Exception as error:
-        run.channel().send("fail", "Salt stopped with an error")
+        run.channel().send("fail", replaced.explanation() or "Salt stopped with an error")
         print(f"{type(error).__name__}: {error}", file=sys.stderr)
         raise SystemExit(1) from error
 
@@ -97,11 +119,12 @@ def _prepare_keys(folder: str) -> None:
         os.chmod(subfolder, 0o700)
 
 
-def _run_salt_call() -> None:
+def _run_salt_call(options: Dict[str, Any]) -> None:
+    """The options replace those of the guest and the block."""
     # Salt 3006 brings this module to Python 3.6, but the Salts that are too old do not.
     import contextvars
 
-    config.install(ssh_guest.minion_options() if run.settings()["salt_ssh"] else {})
+    config.install(options)
     at = sys.argv.index("-c", 1)
     config_dir = run.settings()["config_dir"]
     # minion_config and grains_file are in the usual folder.
@@ -135,11 +158,12 @@ def _shield_children() -> None:
 
 
 def log_handlers() -> List[logging.Handler]:
-    if not run.connected():
+    if not run.connected() or run.by_hand:
         scratch.track()
         return []
     settings = run.settings()
-    return log.handlers(run.channel(), settings["console_log"], (settings["salt_ssh"] or {}).get("log_level", ""))
+    level = (settings["salt_ssh"] or {}).get("log_level", "")
+    return log.handlers(run.channel(), settings["console_log"], level, settings["log_file"])
 
 
 def prepare_executor(opts: Any) -> None:

@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import time
-from typing import Optional
+from typing import List, Optional
 
 from packer_salt import packages, run
 
@@ -54,16 +54,20 @@ def serve() -> Optional[int]:
     return last_pass
 
 
+def command() -> List[str]:
+    """Return what starts a salt-call that is like this one, and has pip_packages."""
+    script = run.path("salt-call.py")
+    with open(script, "w", encoding="ascii") as file:
+        file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
+    return [sys.executable, *(["-I"] if sys.flags.isolated else []), script]
+
+
 def _call(step: str) -> int:
     with open(_CURRENT, "w", encoding="ascii") as file:
         file.write(step)
     run.channel().send("phase", "states" if step == "apply" else step)
-    script = run.path("salt-call.py")
-    with open(script, "w", encoding="ascii") as file:
-        file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
-    flags = ["-I"] if sys.flags.isolated else []
     channel = run.settings()["channel"]
-    status = subprocess.call([sys.executable, *flags, script, *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])
+    status = subprocess.call([*command(), *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])
     return status if status >= 0 else 128 - status
 
 

@@ -162,7 +162,8 @@ class History:
         wanted = self.upload()
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
         listed = [dict(kind=kind, root=root, later=None, files=None) for kind, root in trees.items() if root]
-        write(WORK / "conf/run.json", json.dumps(dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True)))
+        settings = dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True, rerun_file="")
+        write(WORK / "conf/run.json", json.dumps(settings))
         run.settings.cache_clear()
         self.steps.append(f"block, clean={clean}, killed at {kill_at}: {[str(path) for path in wanted]}")
 

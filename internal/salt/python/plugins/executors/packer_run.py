@@ -10,6 +10,9 @@ __context__: Dict[str, Any]
 
 
 def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+    if run.by_hand:
+        start.prepare_executor(opts)
+        return masterless.execute_by_hand(opts, __salt__, __context__, data["fun"], args, kwargs)
     with start.reporting_errors():
         start.prepare_executor(opts)
         provisioner = ssh_guest if run.settings()["salt_ssh"] else masterless

@@ -22,3 +22,11 @@ def place() -> None:
     from packer_salt import start
 
     start.place()
+
+
+def by_hand() -> None:
+    """Run salt-call for a user, on what a failed run has kept."""
+    _find_package()
+    from packer_salt import start
+
+    start.by_hand()

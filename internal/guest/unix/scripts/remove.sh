@@ -1,0 +1,10 @@
+# shellcheck shell=sh disable=SC2154
+# Removes what a failed run has kept for another try. The user runs it, or else the next run does.
+
+send() { echo "$2" >&2; }
+
+work=$(cd "$(dirname "$0")" && pwd) || exit
+cd / && exec 9>/dev/null
+remove_secrets
+end_work
+rm -rf "$work"

@@ -1,0 +1,110 @@
+package options
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/preflight"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// maxFaults is how many faults preflight lists.
+const maxFaults = 200
+
+// harmlessArgument matches the flags and keywords of salt-call and salt-ssh that do not change which files are rendered.
+var harmlessArgument = regexp.MustCompile(`^(-l|-v|--(log|out|state[-_]|no-colo|force-colo|metadata|retcode|local$|thin)|(test|pillar|exclude|queue|concurrent|failhard)=|[^=-][^=]*$)`)
+
+// Call is what a provisioner's own options add to a run, as far as preflight has to know.
+type Call struct {
+	// States replace the block's, if there are any.
+	States []string
+	// Arguments are the further words of Salt's command line. Unknown is whether a shell decides on some.
+	Arguments []string
+	Unknown   bool
+	// Settings are the minion's or the master's.
+	Settings *saltyaml.Map
+}
+
+// CheckTrees carries out preflight, if that is set and the block has no other problem. It notes in data what to tell the user.
+func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
+	if !s.Preflight || problems.Err() != nil {
+		return
+	}
+	run, known := s.describeRun(call)
+	// Packer prepares the block again once it knows all values.
+	if !known || problems.Unknown(fmt.Sprint(*s, call.States, call.Arguments)) {
+		data.PreflightNote = "preflight has checked nothing, as the block's arguments may change what Salt renders."
+		return
+	}
+	trees, err := s.gather(context.Background(), data.Roots, nil)
+	if err != nil {
+		problems.Add(err)
+		return
+	}
+	run.Files, run.MoreFiles = describeRoots(trees, data.Roots.States, run.Settings, "file_roots", run.Saltenv)
+	run.Pillar, run.MorePillar = describeRoots(trees, data.Roots.Pillar, run.Settings, "pillar_roots", run.Pillarenv)
+
+	faults, checked := preflight.Check(run)
+	for _, fault := range faults[:min(maxFaults, len(faults))] {
+		if fault.File == "" {
+			problems.Addf("preflight", "states: %w", fault)
+		} else {
+			problems.Addf("preflight", "%w", fault)
+		}
+	}
+	if len(faults) > maxFaults {
+		problems.Addf("preflight", "%d more faults are left out", len(faults)-maxFaults)
+	}
+	data.PreflightNote = fmt.Sprintf("preflight has found no fault in the files that the run is certain to reach: %d.", checked)
+}
+
+// describeRun returns the run without its roots, and whether the arguments let us know it.
+func (s *Shared) describeRun(call Call) (preflight.Run, bool) {
+	run := preflight.Run{
+		States: s.States, Saltenv: s.Saltenv, Pillarenv: s.Pillarenv, MinionID: s.MinionID,
+		Formulas: formula.Names(s.Formulas), Settings: call.Settings.Clone(),
+	}
+	if len(call.States) > 0 {
+		run.States = call.States
+	}
+	known := !call.Unknown
+	for _, argument := range call.Arguments {
+		switch name, value, _ := strings.Cut(argument, "="); name {
+		case "saltenv":
+			run.Saltenv = cmp.Or(value, run.Saltenv)
+		case "pillarenv":
+			run.Pillarenv = cmp.Or(value, run.Pillarenv)
+		default:
+			known = known && harmlessArgument.MatchString(argument)
+		}
+	}
+	return run, known
+}
+
+// describeRoots also reports whether Salt searches roots that the host cannot see.
+func describeRoots(trees *tree.Tree, layout *roots.Layout, settings *saltyaml.Map, key, named string) ([]preflight.Environment, bool) {
+	// With listed roots, those of the settings only follow ours.
+	_, more := settings.Get(key)
+	if layout.Listed {
+		settings.Delete(key)
+	}
+	var all []preflight.Environment
+	for _, environment := range layout.Environments(layout.Top, named) {
+		described := preflight.Environment{Name: environment.Name}
+		// Without a root for base, the guest's own files serve it.
+		if layout.HasTop() || !slices.Contains(environment.Roots, layout.Top) {
+			for _, at := range environment.Roots {
+				described.Roots = append(described.Roots, trees.Files(at))
+			}
+		}
+		all = append(all, described)
+	}
+	return all, more || len(layout.Roots) == 0
+}

@@ -1,0 +1,149 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// live follows the states while they run, so that a run which is cut off can still say how far it got.
+type live struct {
+	// verifying is whether the states are those of verify_idempotent's run, which get no lines.
+	verifying bool
+	// running has the same keys as the waits.
+	running map[string]result.State
+	// started is the title of the state that started last.
+	started string
+	// ended has the states of this pass by their tags.
+	ended map[string]result.State
+	shown map[stateKey]bool
+}
+
+type stateKey struct {
+	order int
+	tag   string
+}
+
+func newLive(verifying bool) live {
+	return live{verifying: verifying, running: map[string]result.State{}, ended: map[string]result.State{}, shown: map[stateKey]bool{}}
+}
+
+// BeginPass forgets the states of the pass before.
+func (r *Run) BeginPass() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.live = newLive(false)
+}
+
+// Applying says that Salt has started on the named states, or else on the highstate.
+func (r *Run) Applying(states, saltVersion string) {
+	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
+	r.Await("preparing the states")
+	release, _, _ := strings.Cut(saltVersion, ".")
+	if series, _ := strconv.Atoi(release); series > python.NewestTested && !r.warnedOfSalt {
+		r.warnedOfSalt = true
+		r.Warn(fmt.Sprintf("Warning: this release of the plugin was tested with Salt up to %d, not with %d. Check the image, and look for a newer plugin.", python.NewestTested, series))
+	}
+}
+
+func (r *Run) stateStarts(text string) {
+	state, err := result.ParseState([]byte(text))
+	if err != nil {
+		return
+	}
+	title, key := r.title(state), mainWait
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if state.Parallel {
+		r.endState(mainWait)
+		key = state.Tag
+	}
+	r.running[key], r.live.started = state, title
+	r.startWait(key, "running "+title)
+}
+
+func (r *Run) endState(key string) {
+	delete(r.running, key)
+	r.endWait(key)
+}
+
+// Live takes the JSON result of a state that has just ended.
+func (r *Run) Live(text string) {
+	state, err := result.ParseState([]byte(text))
+	if err != nil {
+		return
+	}
+	r.mu.Lock()
+	verifying := r.verifying
+	if !state.Nested {
+		// Salt collects the parallel states between two others.
+		r.endState(state.Tag)
+		r.endState(mainWait)
+		if len(r.running) == 0 {
+			r.startWait(mainWait, "waiting for Salt")
+		}
+		if !verifying {
+			r.ended[state.Tag] = state
+		}
+	}
+	r.mu.Unlock()
+	if verifying {
+		r.Record("  In the second run, " + string(state.Status) + ": " + r.title(state))
+		return
+	}
+	r.releaseLog(state)
+	r.show(state)
+}
+
+// show gives a state its line, unless it has had one. Those that a requisite has kept from running share one in the summary.
+func (r *Run) show(state result.State) {
+	key := stateKey{state.Order, state.Tag}
+	r.mu.Lock()
+	repeated := r.shown[key]
+	r.shown[key] = true
+	r.mu.Unlock()
+	if repeated || state.Replayed {
+		return
+	}
+	label := string(state.Status)
+	if state.Status == result.Failed {
+		label = "FAILED"
+	}
+	line := fmt.Sprintf("  %-9s %s (%s)", label, r.title(state), duration(state.Milliseconds))
+	if state.Blocked() {
+		r.Record(line)
+	} else {
+		r.console.Say(line)
+	}
+}
+
+// Ended returns the states of this pass that have ended, in their order.
+func (r *Run) Ended() []result.State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.SortedFunc(maps.Values(r.ended), func(a, b result.State) int { return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(a.Tag, b.Tag)) })
+}
+
+// LastStarted returns the title of the state that started last, or nothing.
+func (r *Run) LastStarted() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.live.started
+}
+
+// stillRunning returns the states that have started and not ended, with the parallel ones last.
+func (r *Run) stillRunning() []result.State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var states []result.State
+	for _, key := range slices.Sorted(maps.Keys(r.running)) {
+		states = append(states, r.running[key])
+	}
+	return states
+}

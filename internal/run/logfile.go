@@ -1,0 +1,115 @@
+package run
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// logFile is a Console that also writes to log_file. It buffers nothing, so a build that is killed leaves all that has happened.
+type logFile struct {
+	Console
+
+	mu sync.Mutex
+	// file is nil without log_file.
+	file *os.File
+	// unfinished is the end of a long line, which cannot be masked until more of it has come.
+	unfinished string
+	err        error
+}
+
+func (l *logFile) Say(text string) {
+	l.Console.Say(text)
+	l.entry(text)
+}
+
+func (l *logFile) Error(text string) {
+	l.Console.Error(text)
+	l.entry(text)
+}
+
+func (l *logFile) entry(text string) {
+	if l.isOpen() {
+		l.write(time.Now().UTC().Format(time.TimeOnly) + " " + text + "\n")
+	}
+}
+
+func (l *logFile) isOpen() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.file != nil
+}
+
+func (l *logFile) write(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil && l.err == nil {
+		_, l.err = l.file.WriteString(text)
+	}
+}
+
+func (l *logFile) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		return nil
+	}
+	file := l.file
+	l.file = nil
+	return cmp.Or(l.err, file.Close())
+}
+
+// OpenLog starts log_file, if that is set. A later attempt adds to what the first has written.
+func (r *Run) OpenLog(attempt int) error {
+	path, flags := r.options.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND
+	if path == "" {
+		return nil
+	}
+	if attempt == 1 {
+		flags |= os.O_TRUNC
+	}
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		r.console.file, err = os.OpenFile(path, flags, 0o600)
+	}
+	if err == nil {
+		// A file that was there keeps its mode otherwise.
+		err = r.console.file.Chmod(0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("log_file: cannot write %q: %w", path, err)
+	}
+	r.Record(fmt.Sprintf("%s in the build %s, attempt %d, on %s; times are in UTC", r.options.Provisioner, r.options.BuildName, attempt, time.Now().UTC().Format(time.DateOnly)))
+	return nil
+}
+
+// Record adds text to log_file, without showing it.
+func (r *Run) Record(text string) {
+	if r.console.isOpen() {
+		r.console.entry(r.Clean(text))
+	}
+}
+
+func (r *Run) recordLogged(message string) {
+	var text string
+	if json.Unmarshal([]byte(message), &text) == nil {
+		r.Record(text)
+	}
+}
+
+func (r *Run) recordDetails(message string) {
+	var text string
+	if json.Unmarshal([]byte(message), &text) != nil {
+		return
+	}
+	text, r.console.unfinished = r.console.unfinished+text, ""
+	if !strings.HasSuffix(text, "\n") {
+		text, r.console.unfinished = r.options.Masker.Cut(text)
+	}
+	r.console.write(r.Clean(text))
+}

@@ -1,0 +1,115 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+// How much the summary shows. A report has more of each text.
+const (
+	slowestStates = 3
+	listedStates  = 10
+	commentLines  = 300
+	stderrLines   = 120
+	stdoutLines   = 30
+)
+
+func (r *Run) summarize(outcome Outcome) {
+	res := outcome.Result
+	if len(res.States) == 0 {
+		return
+	}
+	var warnings []string
+	for _, state := range res.States {
+		// Salt makes some results without running a state, such as those of disabled ones.
+		r.show(state)
+		warnings = append(warnings, state.Warnings...)
+	}
+	slices.Sort(warnings)
+	for _, warning := range slices.Compact(warnings) {
+		r.console.Say("Warning: " + r.line(warning, detailWidth))
+	}
+
+	c, heading := count(res), "Summary"
+	if outcome.CutOff {
+		heading = "Before the run was cut off"
+	}
+	summary := fmt.Sprintf("%s: %s, %d changed, %d unchanged, %d failed", heading, plural(c.Total, "state"), c.Changed, c.Unchanged, c.Failed)
+	if c.Pending > 0 {
+		summary += fmt.Sprintf(", %d pending (test=True)", c.Pending)
+	}
+	if outcome.Passes > 1 {
+		summary += fmt.Sprintf(", in %d passes", outcome.Passes)
+	}
+	if outcome.Reboots > 0 {
+		summary += ", with " + plural(outcome.Reboots, "reboot")
+	}
+	r.console.Say(summary)
+
+	var slowest []string
+	byTime := slices.DeleteFunc(slices.Clone(res.States), result.State.Blocked)
+	slices.SortStableFunc(byTime, func(a, b result.State) int { return cmp.Compare(b.Milliseconds, a.Milliseconds) })
+	for _, state := range byTime[:min(slowestStates, len(byTime))] {
+		slowest = append(slowest, fmt.Sprintf("%s (%s)", r.title(state), duration(state.Milliseconds)))
+	}
+	r.console.Say("Slowest: " + strings.Join(slowest, ", "))
+
+	causes, blocked := splitFailures(res)
+	for _, state := range causes {
+		r.detail("Failed", state)
+	}
+	if len(blocked) > 0 {
+		r.console.Error(fmt.Sprintf("%s did not run, as a requisite failed: %s", plural(len(blocked), "state"), r.list(blocked)))
+	}
+}
+
+// splitFailures tells the states that have failed by themselves from those that have through a requisite.
+func splitFailures(res *result.Result) (causes, blocked []result.State) {
+	for _, state := range res.With(result.Failed) {
+		if state.Blocked() {
+			blocked = append(blocked, state)
+		} else {
+			causes = append(causes, state)
+		}
+	}
+	// A prereq can fail in its test, which has no result of its own.
+	if len(causes) == 0 {
+		return blocked, nil
+	}
+	return causes, blocked
+}
+
+func (r *Run) detail(heading string, state result.State) {
+	text := fmt.Sprintf("%s: %s (%s", heading, r.title(state), r.line(state.Function, titleWidth))
+	if state.SLS != "" {
+		text += " in SLS " + r.line(state.SLS, titleWidth)
+	}
+	text += ")" + r.block(state.Comment, commentLines)
+	if command := state.Command; command != nil {
+		if command.ExitCode != nil {
+			text += fmt.Sprintf("\n  Exit code: %d", *command.ExitCode)
+		}
+		if strings.TrimSpace(command.Stderr) != "" {
+			text += "\n  stderr:" + r.block(command.Stderr, stderrLines)
+		}
+		if strings.TrimSpace(command.Stdout) != "" {
+			text += "\n  stdout:" + r.block(command.Stdout, stdoutLines)
+		}
+	}
+	r.console.Error(text)
+}
+
+func (r *Run) list(states []result.State) string {
+	var titles []string
+	for _, state := range states[:min(listedStates, len(states))] {
+		titles = append(titles, r.title(state))
+	}
+	if more := len(states) - listedStates; more > 0 {
+		titles = append(titles, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(titles, ", ")
+}

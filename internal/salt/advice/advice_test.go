@@ -1,0 +1,55 @@
+package advice
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
+)
+
+func TestRemedies(t *testing.T) {
+	const notFound = "State '%s.present' was not found in SLS 'x'\nReason: "
+	masterless, old := Situation{SaltVersion: "3008.4", CanInstallExtensions: true}, Situation{SaltVersion: "3006.9", CanInstallExtensions: true}
+	state := func(name, reason string) string { return strings.Replace(notFound, "%s", name, 1) + reason }
+	for _, c := range []struct {
+		situation Situation
+		// want is a part of the remedy, or empty for none.
+		text, want string
+	}{
+		{masterless, state("docker_container", "not available"), `in the extension saltext.dockermod: set pip_packages = ["saltext.dockermod", "docker"].`},
+		{Situation{SaltVersion: "3008.4"}, state("vault", "not available"), "install it beside the host's Salt, or use salt-masterless"},
+		{masterless, state("alternatives", "not available"), "no extension is known"},
+		{masterless, state("fiel", "not available"), ""},
+		{masterless, state("vault", "'vault' __virtual__ returned False: no settings"), ""},
+		{old, state("vault", "not available"), ""},
+		{old, state("mysql_user", "'mysql_user' __virtual__ returned False"), `lacks its library, set pip_packages = ["PyMySQL"].`},
+		{masterless, "Unavailable function: vault.read_secret.", "saltext.vault"},
+		{masterless, "Specified ext_pillar interface vault is unavailable", "saltext.vault"},
+		{masterless, "Specified SLS 'db' in environment 'base' is not available on the salt master", "No pillar root has that file"},
+		{masterless, "Command \"salt master\" run", ""},
+	} {
+		got := c.situation.Add(c.text)
+		if !strings.Contains(got, c.want) || c.want == "" && got != c.text || strings.Contains(got, "on the salt master") {
+			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
+		}
+	}
+}
+
+func TestListedStatesHaveLeftSalt(t *testing.T) {
+	folders, _ := filepath.Glob(filepath.Join(testenv.Salt(t, "3008"), "lib", "*", "site-packages", "salt", "states"))
+	if len(folders) == 0 {
+		t.Fatal("found no states in Salt 3008")
+	}
+	for line := range strings.Lines(extensions) {
+		if fields := strings.Split(line, "\t"); fields[0] == "state" {
+			if _, err := os.Stat(filepath.Join(folders[0], fields[1]+".py")); err == nil {
+				t.Errorf("Salt 3008 has the state module %s", fields[1])
+			}
+		}
+	}
+	if _, left := packagesFor("state", "mysql_database"); !left {
+		t.Error("the list is not read")
+	}
+}

@@ -1,0 +1,101 @@
+"""Tells the plugin of each state as it starts and as it ends."""
+
+import collections
+import contextlib
+from typing import Any, Callable, Dict, Iterator, List, Set, Tuple
+
+from packer_salt import hooks, log_file, missing, results, run
+
+
+@contextlib.contextmanager
+def announcing() -> Iterator[None]:
+    announcer = _Announcer()
+    hooks.wrap("state-call", announcer.call)
+    hooks.wrap("state-ends", announcer.call_chunk)
+    hooks.wrap("parallel-ends", announcer.reconcile)
+    try:
+        yield
+    finally:
+        announcer.active = False
+
+
+class _Announcer:
+    def __init__(self) -> None:
+        self.active = True
+        # The tags of the states that Salt is dealing with. Salt 3006 and 3007 run a requisite within its dependant.
+        self.tags: List[str] = []
+        # This is above 0 while a state runs, which may itself run states, as state.sls does.
+        self.depth = 0
+        self.ended: Set[Tuple[Any, str]] = set()
+        self.parallel: Dict[Tuple[Any, str], Dict[str, Any]] = {}
+        # For each of Salt's runners, the states that share an id.
+        self.siblings: Dict[Any, Dict[Any, List[Any]]] = {}
+
+    def call_chunk(
+        self, usual: Callable[..., Any], runner: Any, low: Any, running: Any, chunks: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if not self.active:
+            return usual(runner, low, running, chunks, *args, **kwargs)
+        tag = hooks.get("state-tag")(low)
+        which = self._which(runner, low, chunks)
+        results.known[tag] = {"__id__": low.get("__id__"), "__sls__": low.get("__sls__"), "__which__": which}
+        self.tags.append(tag)
+        try:
+            returned = usual(runner, low, running, chunks, *args, **kwargs)
+        finally:
+            self.tags.pop()
+        # Salt 3008 also returns whether the state has to wait.
+        result = (returned[0] if isinstance(returned, tuple) else returned).get(tag)
+        if result and (runner, tag) not in self.ended:
+            self.ended.add((runner, tag))
+            if results.is_under_way(result):
+                self.parallel[runner, tag] = result
+                self._start(tag, parallel=True)
+            else:
+                self._end(runner, tag, result)
+        return returned
+
+    def call(self, usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        if self.active and self.tags:
+            self._start(self.tags[-1], parallel=False)
+        self.depth += 1
+        try:
+            return usual(*args, **kwargs)
+        finally:
+            self.depth -= 1
+
+    def reconcile(self, usual: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
+        """Salt fills in the result of each parallel state that has ended."""
+        returned = usual(runner, *args, **kwargs)
+        for key, result in list(self.parallel.items()):
+            if key[0] is runner and not results.is_under_way(result):
+                self._end(runner, key[1], self.parallel.pop(key))
+        return returned
+
+    def _which(self, runner: Any, low: Any, chunks: Any) -> str:
+        """Return what tells a state from the others with its id, if there are any."""
+        if runner not in self.siblings:
+            self.siblings[runner] = collections.defaultdict(list)
+            for chunk in chunks:
+                self.siblings[runner][chunk.get("__id__")].append(chunk)
+        siblings = self.siblings[runner][low.get("__id__")]
+        if len(siblings) < 2:
+            return ""
+        function = f"{low['state']}.{low['fun']}"
+        names = [chunk["name"] for chunk in siblings if chunk["state"] == low["state"]]
+        if len(names) < 2:
+            return function
+        # With no_log, the name is a secret.
+        name = f"#{names.index(low['name']) + 1}" if low.get("no_log") and low["name"] in names else str(low["name"])
+        return name if len(names) == len(siblings) else f"{function} {name}"
+
+    def _start(self, tag: str, parallel: bool) -> None:
+        if not self.depth:
+            run.channel().send_json("running", dict(results.identity(tag), __parallel__=parallel))
+
+    def _end(self, runner: Any, tag: str, result: Dict[str, Any]) -> None:
+        missing.explain_state(runner.functions, result)
+        slim = dict(results.slim_state(tag, result), **results.identity(tag), __nested__=self.depth > 0)
+        run.channel().send_json("state", slim)
+        if run.settings()["log_file"] and not result.get("__replayed__"):
+            log_file.send_state(run.channel(), tag, result)

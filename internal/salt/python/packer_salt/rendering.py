@@ -1,0 +1,52 @@
+"""Tells the plugin which SLS file Salt is rendering, and adds the file and its lines to a render error."""
+
+import os
+import traceback
+from typing import Any, Callable, Optional
+
+from salt.exceptions import SaltRenderError
+
+from packer_salt import hooks
+from packer_salt.wire import Channel, clip
+
+# Salt marks the faulty line of a template like this.
+_MARK = "    <======================"
+_LINES_AROUND = 5
+_LINE_LIMIT = 2000
+
+
+def watch(channel: Channel) -> None:
+    def render(usual: Callable[..., Any], template: Any, *args: Any, **kwargs: Any) -> Any:
+        saltenv = kwargs.get("saltenv") or (args[4] if len(args) > 4 else "base")
+        # Salt renders the copy in its cache.
+        _, cached, path = str(template).replace(os.sep, "/").partition(f"/files/{saltenv}/")
+        if not cached:
+            return usual(template, *args, **kwargs)
+        channel.send("rendering", f"salt://{path}")
+        try:
+            return usual(template, *args, **kwargs)
+        except Exception as error:
+            excerpt = "" if _MARK in str(error) else _excerpt(error)
+            if not excerpt and not isinstance(error, SaltRenderError):
+                raise
+            # The Go package `advice` puts the host's file in place of this address.
+            first, _, rest = str(error).partition("\n---\n")
+            described = f"{first.rstrip()}\nWhile rendering salt://{path}?saltenv={saltenv}"
+            raise SaltRenderError(described + (f"\n---\n{rest}" if rest else excerpt)) from error
+
+    hooks.wrap("render", render)
+
+
+def _excerpt(error: BaseException) -> str:
+    """Return the lines around a fault that the YAML parser has found, in the text that it was given."""
+    mark = getattr(error, "problem_mark", None) or getattr(error.__context__, "problem_mark", None)
+    text: Optional[str] = None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        text = frame.f_locals.get(hooks.YAML_TEXT, text)
+    if not mark or not isinstance(text, str):
+        return ""
+    lines = text.splitlines()
+    faulty = min(mark.line, len(lines) - 1)
+    shown = range(max(0, faulty - _LINES_AROUND), min(len(lines), faulty + _LINES_AROUND + 1))
+    numbered = (f"{at + 1:4}  {clip(lines[at], _LINE_LIMIT)}{_MARK if at == faulty else ''}" for at in shown)
+    return "\n---\nThese are the lines as rendered, after any Jinja:\n" + "\n".join(numbered) + "\n---"

@@ -1,0 +1,63 @@
+"""Lets a user run salt-call again after a failure, as the run did. This is in use only with -on-error=ask or abort.
+
+What that needs is kept with the secrets, since the environment and the arguments may hold some.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from typing import Any, Dict, List
+
+from packer_salt import files, placement, run, values
+
+# salt-call's flags can set these options, and its arguments these keywords.
+_OPTIONS = ("id", "file_roots", "pillar_roots", "module_dirs")
+_KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv")
+
+
+def saved() -> Any:
+    with open(run.settings()["rerun_file"], encoding="ascii") as file:
+        return json.load(file, object_hook=values.decode_object)
+
+
+def _save(**fields: Any) -> None:
+    path = run.settings()["rerun_file"]
+    files.write_json(path, values.encode(fields, other=str), path + ".draft")
+
+
+def prepare(command: List[str]) -> None:
+    """Write the user's salt-call, given the command that starts Salt's."""
+    _save(command=command, environment=dict(os.environ), cwd=os.getcwd(), options={}, kwargs={})
+    words = [sys.executable, "-E", "-s", run.path("python", "packer_rerun.py")]
+    with open(run.path("salt-call"), "w", encoding="utf-8", errors="surrogateescape") as file:
+        file.write(f'#!/bin/sh\nexec {" ".join(map(shlex.quote, words))} "$@"\n')
+    os.chmod(run.path("salt-call"), 0o700)
+    with open(run.path("salt-call.cmd"), "w", encoding="utf-8", errors="surrogateescape") as file:
+        file.write(f"@{subprocess.list2cmdline(words).replace('%', '%%')} %*\n")
+
+
+def save_call(opts: Any, kwargs: Dict[str, Any]) -> None:
+    """Add what the block's shell text has given to salt-call."""
+    options = {name: opts[name] for name in _OPTIONS if opts.get(name)}
+    _save(**dict(saved(), options=options, kwargs={name: kwargs[name] for name in _KEYWORDS if name in kwargs}))
+
+
+def salt_call(arguments: List[str]) -> int:
+    """Return the exit status. Each call starts without a cache, so it sees the user's edits, of custom modules too."""
+    if not os.path.exists(run.settings()["rerun_file"]):
+        sys.exit("The run's secrets were in memory and are gone, as after a reboot. Start the build again.")
+    kept = saved()
+    terminal = {name: os.environ[name] for name in ("TERM",) if name in os.environ}
+    try:
+        return subprocess.call(
+            [*kept["command"], "--local", "-c", run.path("by-hand"), *arguments],
+            env={**kept["environment"], **terminal},
+            cwd=kept["cwd"] if os.path.isdir(kept["cwd"]) else None,
+        )
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        files.remove_all(run.path("cache"))
+        placement.tidy(final=False)

@@ -1,0 +1,47 @@
+package saltmasterless
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+)
+
+// describeCall returns what preflight has to know of the options that only this provisioner has.
+func (p *plan) describeCall(problems *options.Problems) options.Call {
+	text := oneCommand(p.CustomState) + " " + oneCommand(p.SaltCallArgs)
+	arguments, err := shell.ParseArguments(text)
+	call := options.Call{
+		Arguments: arguments.Words,
+		Unknown:   err != nil || arguments.Expands || strings.ContainsAny(text, "$%") || problems.Unknown(text+p.MinionOptions+p.MinionConfig+p.MinionConfigFile),
+		Settings:  p.configFiles["minion"].Settings.Clone(),
+	}
+	// The first word that is neither a flag nor a keyword gives the SLS names.
+	if len(call.Arguments) > 0 && !strings.ContainsAny(call.Arguments[0], "=[] ") && !strings.HasPrefix(call.Arguments[0], "-") {
+		call.States, call.Arguments = strings.Split(call.Arguments[0], ","), call.Arguments[1:]
+	} else if p.CustomState != "" {
+		call.Unknown = true
+	}
+	for i, argument := range call.Arguments {
+		followsFlag := i > 0 && strings.HasPrefix(call.Arguments[i-1], "-") && !strings.Contains(call.Arguments[i-1], "=")
+		call.Unknown = call.Unknown || !followsFlag && !strings.HasPrefix(argument, "-") && !strings.Contains(argument, "=")
+	}
+
+	for key, value := range p.minionOptions.All() {
+		call.Settings.Set(key, value)
+	}
+	// Most configurations name just the folders that the trees go to.
+	for key, folder := range map[string]string{
+		"file_roots": cmp.Or(p.RemoteStateTree, unix.System.StateTree), "pillar_roots": cmp.Or(p.RemotePillarRoots, unix.System.PillarTree),
+	} {
+		ours := roots.Setting([]roots.Environment{{Name: roots.Base, Roots: []string{folder}}}, nil)
+		if value, _ := call.Settings.Get(key); saltyaml.Equal(value, ours) {
+			call.Settings.Delete(key)
+		}
+	}
+	return call
+}
