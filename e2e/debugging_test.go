@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
 )
 
-func TestTroubleshootingQuotesRealMessages(t *testing.T) {
+func TestDebuggingPageQuotesRealMessages(t *testing.T) {
 	var source strings.Builder
 	shipped := regexp.MustCompile(`\.(go|sh|ps1|py)$`)
 	for _, folder := range []string{"internal", "provisioner", "datasource"} {
@@ -27,11 +28,12 @@ func TestTroubleshootingQuotesRealMessages(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "troubleshooting.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "debugging.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows := regexp.MustCompile("(?m)^\\| `([^`]+)` \\|").FindAllSubmatch(page, -1)
+	_, messages, _ := bytes.Cut(page, []byte("\n## Messages\n"))
+	rows := regexp.MustCompile("(?m)^\\| `([^`]+)` \\|").FindAllSubmatch(messages, -1)
 	if len(rows) == 0 {
 		t.Fatal("the page quotes no message")
 	}
