@@ -22,6 +22,9 @@ var (
 	legacyTemplate = regexp.MustCompile(`"provisioners"|"type": *"salt-`)
 	namedFolder    = regexp.MustCompile(`\b(?:local_state_tree|local_pillar_roots)"? *[=:] *"([^"]+)"`)
 	namedFile      = regexp.MustCompile(`\b(?:(?:minion_config|minion_config_file|grains_file|install_url)"? *[=:] *|file\()"([^":]+)"`)
+	namedRoots     = regexp.MustCompile(`\b(?:file_roots|pillar_roots) *= *\[(.*)\]`)
+	namedKeys      = regexp.MustCompile(`\bgpg_keydir *= *"([^"]+)"`)
+	quoted         = regexp.MustCompile(`"([^"]+)"`)
 	namedCloud     = regexp.MustCompile(`\bconfig_dir *= *"([^"]+)"`)
 	namedMap       = regexp.MustCompile(`\bmap_file *= *"([^"]+)"`)
 	usedVariable   = regexp.MustCompile(`\bvar\.(\w+)`)
@@ -125,6 +128,12 @@ func createNamedPaths(t *testing.T, dir, text string) {
 	write := func(path string, content []byte) {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o755))
 		must(t, os.WriteFile(filepath.Join(dir, path), content, 0o644))
+	}
+	for _, root := range captured(quoted, strings.Join(captured(namedRoots, text), " ")) {
+		must(t, os.MkdirAll(filepath.Join(dir, strings.ReplaceAll(root, "*", "any")), 0o755))
+	}
+	for _, keys := range captured(namedKeys, text) {
+		write(keys+"/private-keys-v1.d/any.key", []byte("key"))
 	}
 	for _, path := range captured(namedFolder, text) {
 		must(t, os.MkdirAll(filepath.Join(dir, path), 0o755))

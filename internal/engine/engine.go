@@ -14,7 +14,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -40,12 +39,7 @@ type Engine struct {
 	attempts int
 	// abandoned is the ID of an attempt that may have left something in the guest.
 	abandoned string
-	// changed has the states that have changed something, in all passes and attempts so far.
-	changed []result.State
-	// failed has those that stood as failed after the last pass in which states ran.
-	failed   []result.State
-	packages result.Packages
-	earlier  []report.Attempt
+	history
 }
 
 // Run makes one attempt, and returns its verdict.
@@ -158,9 +152,9 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 		a.output.BeginPass()
 		reply, err := a.do(ctx, Apply)
 		if a.outcome.CutOff = reply.Result == nil; a.outcome.CutOff {
-			a.outcome.Result = a.rememberPart(a.output.Ended())
+			a.outcome.Result = a.remember(result.Pass{Result: result.Result{States: a.output.Ended()}, CutOff: true})
 		} else {
-			a.outcome.Result = a.remember(reply.Result)
+			a.outcome.Result = a.remember(result.Pass{Result: *reply.Result})
 		}
 		switch {
 		case err != nil:
@@ -174,29 +168,6 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 			return nil
 		}
 	}
-}
-
-// remember returns what this pass and the earlier ones have done together.
-func (e *Engine) remember(pass *result.Result) *result.Result {
-	all := pass.StillFailing(e.failed).After(e.changed)
-	if len(pass.States) > 0 {
-		e.changed, e.failed = append(e.changed, pass.With(result.Changed)...), all.With(result.Failed)
-	}
-	e.packages.Add(pass.States)
-	return all
-}
-
-// rememberPart is remember for a pass that was cut off after these states. It returns nil if no state has ended yet.
-func (e *Engine) rememberPart(ended []result.State) *result.Result {
-	failed := e.failed
-	all := e.remember(&result.Result{States: ended})
-	// The pass has not got as far as trying these again.
-	tried := result.Result{States: append(all.With(result.Failed), ended...)}
-	e.failed = append(all.With(result.Failed), tried.Lacking(failed)...)
-	if len(all.States) == 0 {
-		return nil
-	}
-	return all
 }
 
 // do carries out a step, and goes on with it after each reboot.

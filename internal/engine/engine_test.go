@@ -15,7 +15,6 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 type console struct{ strings.Builder }
@@ -277,18 +276,5 @@ func TestEveryOrderOfRebootsPassesAndRetries(t *testing.T) {
 				}
 			})
 		}
-	}
-}
-
-// A state that a change triggers once must stay failed, even if an attempt in between never got to it.
-func TestAnAttemptThatIsCutOffForgetsNoFailure(t *testing.T) {
-	e := &Engine{packages: result.Packages{}}
-	restart := result.State{Tag: "restart", Function: "cmd.run", Status: result.Failed}
-	e.remember(&result.Result{States: []result.State{restart}})
-	e.rememberPart([]result.State{{Tag: "other", Status: result.Changed}})
-	restart.Status, restart.Comment = result.Unchanged, "State was not run because none of the onchanges reqs changed"
-	all := e.remember(&result.Result{States: []result.State{{Tag: "other", Status: result.Unchanged}, restart}})
-	if len(all.With(result.Failed)) != 1 || len(all.With(result.Changed)) != 1 {
-		t.Errorf("got %+v", all)
 	}
 }

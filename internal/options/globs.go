@@ -41,7 +41,12 @@ func isGlob(path string) bool {
 
 // glob returns, sorted, the paths of one kind that a pattern matches. As in a shell, * leaves out names that start with a dot.
 func (p *Problems) glob(option, pattern, kind string, isKind func(os.FileInfo) bool) []string {
-	matches, err := doublestar.FilepathGlob(strings.TrimRight(pattern, "/"), doublestar.WithNoHidden(), doublestar.WithNoFollow())
+	how := []doublestar.GlobOption{doublestar.WithNoHidden()}
+	if strings.Contains(pattern, "**") {
+		// A link may lead back to a folder above it.
+		how = append(how, doublestar.WithNoFollow())
+	}
+	matches, err := doublestar.FilepathGlob(strings.TrimRight(pattern, "/"), how...)
 	if err != nil {
 		p.Addf(option, "%q is not a glob pattern; close each [ and {", pattern)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -12,10 +13,14 @@ import (
 const maxKeyBytes = 8 << 20
 
 // readKeys returns the files of gpg_keydir, without those that belong to a gpg that runs on the host.
-func (s *Shared) readKeys(problems *Problems) map[string][]byte {
+func (s *Shared) readKeys(roots Roots, problems *Problems) map[string][]byte {
 	problems.Folder("gpg_keydir", s.GPGKeydir)
-	if info, err := os.Stat(s.GPGKeydir); err != nil || !info.IsDir() {
+	keydir, err := os.Stat(s.GPGKeydir)
+	if err != nil || !keydir.IsDir() {
 		return nil
+	}
+	if slices.ContainsFunc(slices.Concat(roots.States.Sources(), roots.Pillar.Sources()), func(root fs.FileInfo) bool { return os.SameFile(root, keydir) }) {
+		problems.Addf("gpg_keydir", "%q is also a root, and the keys must stay out of the trees; give them a folder of their own", s.GPGKeydir)
 	}
 	folder, keys, size, hasPrivate := os.DirFS(s.GPGKeydir), map[string][]byte{}, int64(0), false
 	// GnuPG keeps keys at most one folder deep. The second pattern also follows links.

@@ -38,8 +38,12 @@ func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 		return
 	}
 	run, known := s.describeRun(call)
+	used := []any{
+		s.LocalStateTree, s.LocalPillarRoots, s.FileRoots, s.PillarRoots, s.Environments, s.Formulas, s.Exclude,
+		run.States, run.Saltenv, run.Pillarenv, run.MinionID,
+	}
 	// Packer prepares the block again once it knows all values.
-	if !known || problems.Unknown(fmt.Sprint(*s, call.States, call.Arguments)) {
+	if !known || problems.Unknown(fmt.Sprint(used...)) {
 		data.PreflightNote = "preflight has checked nothing, as the block's arguments may change what Salt renders."
 		return
 	}

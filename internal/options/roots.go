@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // maxRoots is the limit on the folders that a block lists, for states and pillar together.
@@ -66,7 +67,7 @@ func (s *Shared) checkRoots(problems *Problems) Roots {
 	}
 	// With the one local tree, formulas go into its folder, where a minion_config expects them.
 	if len(s.Formulas) > 0 && (r.States.Listed || !r.States.HasTop()) {
-		r.formulas = r.States.Add(roots.Base, "formulas", "")
+		r.formulas = r.States.AddToAll("formulas")
 	}
 	return r
 }
@@ -86,4 +87,18 @@ func (e Environment) problem(earlier []Environment) string {
 		return "has no folders; give it file_roots or pillar_roots"
 	}
 	return ""
+}
+
+// PillarEnvironments returns the environments that the block's options name for the pillar, given Salt's settings, the weakest first.
+func (s *Shared) PillarEnvironments(settings ...*saltyaml.Map) []string {
+	var fromSaltenv any
+	for _, layer := range settings {
+		if value, found := layer.Get("pillarenv_from_saltenv"); found {
+			fromSaltenv = value
+		}
+	}
+	if fromSaltenv == true {
+		return []string{s.Pillarenv, s.Saltenv}
+	}
+	return []string{s.Pillarenv}
 }

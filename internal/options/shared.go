@@ -147,7 +147,7 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 
 	data := Data{
 		Roots:    roots,
-		Keys:     s.readKeys(problems),
+		Keys:     s.readKeys(roots, problems),
 		Pillar:   problems.Inline("pillar", s.Pillar, packer),
 		Grains:   problems.Inline("grains", s.Grains, packer),
 		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),

@@ -30,12 +30,24 @@ func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
 		}
 		b.Output.AddFormula(report.Formula{Name: f.Name, Address: f.Address, Commit: f.Commit, Digest: f.Digest})
 	}
-	for _, root := range b.Data.Roots.States.Roots {
-		if entries, err := os.ReadDir(root.Source); err == nil && !slices.ContainsFunc(entries, isVisible) && b.Data.Roots.States.Listed {
-			b.Output.Warn(fmt.Sprintf("Warning: the root %q is empty. If it is a Git submodule, run git submodule update --init.", root.Source))
+	trees, err := b.gather(ctx, b.Data.Roots, formulas)
+	if err == nil && b.Data.Roots.States.Listed {
+		for _, root := range b.Data.Roots.States.Roots {
+			b.warnOfRoot(root, trees.Files(root.At))
 		}
 	}
-	return b.gather(ctx, b.Data.Roots, formulas)
+	return trees, err
+}
+
+func (b Block) warnOfRoot(root roots.Root, files map[string]string) {
+	if len(files) == 0 && root.Source != "" {
+		b.Output.Warn(fmt.Sprintf("Warning: the root %q is empty. If it is a Git submodule, run git submodule update --init.", root.Source))
+	}
+	for name, file := range files {
+		if strings.HasSuffix(name, ".pkrvars.hcl") || strings.HasSuffix(name, ".pkrvars.json") {
+			b.Output.Warn(fmt.Sprintf(`Warning: %q lies in a root, so it is uploaded with any secrets in it. Add "*.pkrvars.*" to exclude.`, file))
+		}
+	}
 }
 
 // digest describes the files of a formula that is a local folder.
@@ -64,9 +76,9 @@ func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula
 		}
 	}
 
-	// Some users keep the pillar, the keys or the log inside a state root.
+	// Some users keep the pillar, the keys, the log or the report inside a state root.
 	folder := tree.Folder{Exclude: s.Exclude, Private: r.Pillar.Sources()}
-	for _, path := range []string{s.GPGKeydir, s.LogFile} {
+	for _, path := range []string{s.GPGKeydir, s.LogFile, s.ReportFile} {
 		if info, err := os.Stat(path); err == nil {
 			folder.Skip = append(folder.Skip, info)
 		}
@@ -80,5 +92,3 @@ func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula
 	}
 	return &trees, nil
 }
-
-func isVisible(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), ".") }

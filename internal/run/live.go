@@ -44,7 +44,10 @@ func (r *Run) BeginPass() {
 // Applying says that Salt has started on the named states, or else on the highstate.
 func (r *Run) Applying(states, saltVersion string) {
 	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
-	r.Await("preparing the states")
+	r.mu.Lock()
+	r.options.Advice.SaltVersion = saltVersion
+	r.startWait(mainWait, "preparing the states")
+	r.mu.Unlock()
 	release, _, _ := strings.Cut(saltVersion, ".")
 	if series, _ := strconv.Atoi(release); series > python.NewestTested && !r.warnedOfSalt {
 		r.warnedOfSalt = true
@@ -137,10 +140,13 @@ func (r *Run) LastStarted() string {
 	return r.live.started
 }
 
-// stillRunning returns the states that have started and not ended, with the parallel ones last.
+// stillRunning returns the state that Salt is running, or else the parallel ones that it waits for.
 func (r *Run) stillRunning() []result.State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if state, inState := r.running[mainWait]; inState {
+		return []result.State{state}
+	}
 	var states []result.State
 	for _, key := range slices.Sorted(maps.Keys(r.running)) {
 		states = append(states, r.running[key])

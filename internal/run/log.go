@@ -95,6 +95,10 @@ func (r *Run) forgetErrors() {
 }
 
 func (r *Run) addToLog(entry report.LogEntry) {
+	// Salt goes on without an external pillar that it lacks, and says so only here.
+	if remedy := r.options.Advice.ForMissingModule(entry.Message); remedy != "" {
+		entry.Message += "\n" + remedy
+	}
 	switch {
 	case slices.Contains(r.log.entries, entry):
 	case len(r.log.entries) == maxLogEntries:

@@ -20,7 +20,9 @@ func (r *Run) Hear(kind, text string) {
 	case wire.Reload:
 		r.forgetErrors()
 	case wire.Pillar:
-		r.holdOutput()
+		r.pillarStage(text)
+	case wire.Quoted:
+		r.learnQuoted(text)
 	case wire.Secrets:
 		r.learnSecrets(text)
 	}

@@ -30,7 +30,7 @@ type Options struct {
 	VerifyIdempotent bool
 	IdempotentIgnore result.Patterns
 	SensitivePillar  []string
-	// Advice lacks Salt's version, which the outcome has.
+	// Advice learns Salt's version during the run.
 	Advice advice.Situation
 	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.
 	LogIsShown bool

@@ -3,6 +3,8 @@ package run
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 )
 
 // maxHeldBytes bounds the output that waits for the values of sensitive_pillar.
@@ -11,7 +13,9 @@ const maxHeldBytes = 16 << 20
 // sensitivePillar follows what Salt says about the patterns of that option.
 type sensitivePillar struct {
 	// holding is whether Salt is rendering the pillar, so that its output may hold values that we cannot mask yet.
-	holding   bool
+	holding bool
+	// begun is whether Salt has started on the pillar's files, and has not sent their values yet.
+	begun     bool
 	held      []func()
 	heldBytes int
 
@@ -36,18 +40,27 @@ func (r *Run) WhenMaskable(text string, show func(string)) {
 	}
 }
 
-func (r *Run) holdOutput() {
+// pillarStage takes `follows`, `begins` or `failed`; see packer_salt/sensitive.py.
+func (r *Run) pillarStage(stage string) {
+	if stage == "failed" {
+		r.ReleaseOutput()
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.sensitive.holding = true
+	r.sensitive.holding, r.sensitive.begun = true, r.sensitive.begun || stage == "begins"
 }
 
-// ReleaseOutput shows what WhenMaskable has held back. It is also for when Salt has ended before its pillar was ready.
+// ReleaseOutput shows what WhenMaskable has held back, or drops it if Salt has stopped in the middle of the pillar.
 func (r *Run) ReleaseOutput() {
 	r.mu.Lock()
-	held := r.sensitive.held
-	r.sensitive.holding, r.sensitive.held, r.sensitive.heldBytes = false, nil, 0
+	held, unmaskable := r.sensitive.held, r.sensitive.begun
+	r.sensitive.holding, r.sensitive.begun, r.sensitive.held, r.sensitive.heldBytes = false, false, nil, 0
 	r.mu.Unlock()
+	if unmaskable && len(held) > 0 {
+		r.Say("Salt stopped while it rendered the pillar. What it said meanwhile is left out, since the values of sensitive_pillar are not known.")
+		return
+	}
 	for _, show := range held {
 		show()
 	}
@@ -65,12 +78,25 @@ func (r *Run) learnSecrets(text string) {
 		r.options.Masker.AddChosen(value)
 	}
 	r.mu.Lock()
-	r.sensitive.rendered = r.sensitive.rendered || found.Complete
+	r.sensitive.begun, r.sensitive.rendered = false, r.sensitive.rendered || found.Complete
 	for _, pattern := range found.Matched {
 		r.sensitive.matched[pattern] = true
 	}
 	r.mu.Unlock()
 	r.ReleaseOutput()
+}
+
+// learnQuoted masks the values whose keys name a secret, unless the user has chosen what to mask.
+func (r *Run) learnQuoted(text string) {
+	var quoted []struct{ Path, Value string }
+	if len(r.options.SensitivePillar) > 0 || json.Unmarshal([]byte(text), &quoted) != nil {
+		return
+	}
+	for _, item := range quoted {
+		if mask.NamesSecret(item.Path) {
+			r.options.Masker.Add(item.Value, true)
+		}
+	}
 }
 
 func (r *Run) warnOfUnmatchedPillar() {

@@ -60,7 +60,10 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 		// The paths are ours, and masking could only spoil them.
 		r.console.Error(outcome.TryAgain)
 	}
-	if verdict != nil {
+	if verdict != nil && outcome.Attempts > 1 {
+		// After the last retry, Packer shows only the first attempt's error.
+		r.Warn(fmt.Sprintf("Attempt %d has failed: %v", outcome.Attempts, verdict))
+	} else if verdict != nil {
 		r.Record("The block has failed: " + verdict.Error())
 	}
 	if err := r.console.close(); err != nil {

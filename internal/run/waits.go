@@ -69,11 +69,15 @@ func (r *Run) startWait(key, what string) {
 	w.timer = time.AfterFunc(firstNotice, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.waits[key] == w {
-			waited := time.Since(w.since)
-			r.console.Say(fmt.Sprintf("Still %s (%s)", w.what, waited.Round(time.Second)))
-			w.timer.Reset(min(waited, longestSilence))
+		if r.waits[key] != w {
+			return
 		}
+		waited := time.Since(w.since)
+		// While another state runs, Salt does not look whether a parallel one has ended.
+		if _, inState := r.running[mainWait]; key == mainWait || !inState {
+			r.console.Say(fmt.Sprintf("Still %s (%s)", w.what, waited.Round(time.Second)))
+		}
+		w.timer.Reset(min(waited, longestSilence))
 	})
 	r.waits[key] = w
 }

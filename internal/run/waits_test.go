@@ -23,8 +23,8 @@ func TestLongWaitsAreNamedAtGrowingIntervals(t *testing.T) {
 		after(10, wire.Rendering, "salt://b.sls")
 		after(6, wire.Running, `{"__id__": "quick", "__tag__": "a_|-quick_|-a_|-a"}`)
 		after(14, wire.Running, `{"__id__": "quick", "__tag__": "a_|-quick_|-a_|-a", "__parallel__": true}`)
-		after(1, wire.Running, `{"__id__": "slow", "__which__": "make"}`)
-		after(20, wire.State, `{"__tag__": "a_|-quick_|-a_|-a", "result": true}`)
+		after(16, wire.Running, `{"__id__": "other"}`)
+		after(14, wire.State, `{"__tag__": "a_|-quick_|-a_|-a", "result": true}`)
 		after(0, wire.Running, `{"__id__": "slow", "__which__": "make"}`)
 		time.Sleep(40 * time.Minute)
 		_, _ = r.Finish(Outcome{}, nil)
@@ -32,7 +32,7 @@ func TestLongWaitsAreNamedAtGrowingIntervals(t *testing.T) {
 
 		want := []string{
 			"Still getting Salt ready for the guest (15s)", "Still rendering salt://b.sls (15s)",
-			"Still running quick (15s)", "Still running slow: make (15s)", "  unchanged quick (0 ms)",
+			"Still running quick (15s)", "  unchanged quick (0 ms)",
 		}
 		for _, waited := range strings.Fields("15s 30s 1m0s 2m0s 4m0s 8m0s 16m0s 26m0s 36m0s") {
 			want = append(want, "Still running slow: make ("+waited+")")

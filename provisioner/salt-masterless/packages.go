@@ -27,6 +27,8 @@ func (p *plan) readPackages(problems *options.Problems) {
 			p.packages.Requirements = append(p.packages.Requirements, item)
 		case strings.EqualFold(filepath.Ext(item), ".whl"):
 			p.addWheels(item, problems)
+		case strings.EqualFold(filepath.Ext(item), ".txt"):
+			problems.Addf("pip_packages", "%q looks like a file of requirements; give each of its lines as an item", item)
 		case strings.ContainsAny(item, `/\`), strings.HasPrefix(item, "."), strings.HasSuffix(item, ".tar.gz"):
 			problems.Addf("pip_packages", "%q is neither a requirement nor a wheel; make one with `pip wheel`, and name the .whl file", item)
 		default:

@@ -2,6 +2,7 @@ package saltmasterless
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
@@ -10,6 +11,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
+
+// takesValue matches the flags of salt-call that preflight knows, and whose value may be the next word.
+var takesValue = regexp.MustCompile(`^(-l|--log-(level|file|file-level)|--out(put)?(-file|-indent)?|--state[-_](output|verbose))$`)
 
 // describeCall returns what preflight has to know of the options that only this provisioner has.
 func (p *plan) describeCall(problems *options.Problems) options.Call {
@@ -27,7 +31,7 @@ func (p *plan) describeCall(problems *options.Problems) options.Call {
 		call.Unknown = true
 	}
 	for i, argument := range call.Arguments {
-		followsFlag := i > 0 && strings.HasPrefix(call.Arguments[i-1], "-") && !strings.Contains(call.Arguments[i-1], "=")
+		followsFlag := i > 0 && takesValue.MatchString(call.Arguments[i-1])
 		call.Unknown = call.Unknown || !followsFlag && !strings.HasPrefix(argument, "-") && !strings.Contains(argument, "=")
 	}
 

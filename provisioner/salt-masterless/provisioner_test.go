@@ -55,6 +55,9 @@ func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 		`pip_packages: "*.whl" matches no file`:               {"pip_packages": []any{"*.whl"}},
 		`clean: would remove all that skip_apply places`:      {"skip_apply": true, "clean": true, "local_state_tree": "."},
 		`log_file: "a" is also report_file`:                   {"log_file": "a", "report_file": "./a"},
+		`install_method: "portable" leaves no Salt`:           {"skip_apply": true, "install_method": "portable"},
+		`pip_packages: "requirements.txt" looks like`:         {"pip_packages": []any{"requirements.txt"}},
+		`gpg_keydir: "./" is also a root`:                     {"gpg_keydir": "./", "pillar_roots": []any{"."}},
 		"unknown configuration key":                           {"local_state_trees": "."},
 	} {
 		if err := new(Provisioner).Prepare(b); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {

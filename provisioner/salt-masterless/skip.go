@@ -1,8 +1,11 @@
 package saltmasterless
 
 import (
+	"strings"
+
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
@@ -14,6 +17,9 @@ func (p *plan) checkSkipApply(problems *options.Problems) {
 	}
 	if p.Clean && len(p.data.Roots.States.Roots)+len(p.data.Roots.Pillar.Roots)+len(p.configFiles) > 0 {
 		problems.Addf("clean", "would remove all that skip_apply places for the first boot; keep one of the two")
+	}
+	if strings.EqualFold(strings.TrimSpace(p.InstallMethod), installer.Portable) {
+		problems.Addf("install_method", "%q leaves no Salt for the first boot, which skip_apply prepares; remove it", p.InstallMethod)
 	}
 	for _, option := range []struct {
 		name  string

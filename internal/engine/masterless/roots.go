@@ -19,8 +19,6 @@ type placement struct {
 	trees []minion.Tree
 	// environments is nil unless they are all that Salt searches.
 	environments []roots.Environment
-	// isDefault is whether Salt finds these roots without the setting.
-	isDefault bool
 }
 
 func (v *visit) placeStates() placement {
@@ -32,13 +30,13 @@ func (v *visit) placeStates() placement {
 }
 
 func (v *visit) placePillar() placement {
-	return v.place("pillar_roots", v.Data.Roots.Pillar, v.RemotePillarRoots, v.system.PillarTree, v.Pillarenv, v.Call.Pillarenv)
+	named := append(v.PillarEnvironments(v.ConfigFiles["minion"].Settings, v.MinionOptions), v.Call.Pillarenv)
+	return v.place("pillar_roots", v.Data.Roots.Pillar, v.RemotePillarRoots, v.system.PillarTree, named...)
 }
 
 // place takes the remote path from the template, the system's default for it, and the environments that the block names.
 func (v *visit) place(key string, layout *roots.Layout, remote, usual string, named ...string) placement {
 	p := placement{key: key, top: v.Path(cmp.Or(remote, usual))}
-	p.isDefault = v.Facts().SaltFindsTrees && p.top == usual && !layout.HasMore()
 	environments := layout.Environments(p.top, named...)
 
 	config, hasConfig := v.ConfigFiles["minion"]
@@ -59,33 +57,40 @@ func (v *visit) place(key string, layout *roots.Layout, remote, usual string, na
 		p.environments = environments
 	}
 
-	// The further roots come first, since the first root is then checked for files that hide theirs.
-	if layout.HasMore() {
-		files := map[string]string{roots.ConfigFile: string(p.config())}
-		p.trees = append(p.trees, minion.Tree{Kind: layout.Top + roots.More, Root: p.top + roots.More, Files: files})
+	if len(layout.Roots) == 0 {
+		return p
 	}
+
+	// The further roots come first, since the first root is then checked for files that hide theirs.
+	more := minion.Tree{Kind: layout.Top + roots.More, Root: p.top + roots.More, Gone: !layout.HasMore(), DropIn: p.dropIn()}
+	if layout.HasMore() {
+		more.Files = map[string]string{roots.ConfigFile: string(p.config())}
+	}
+	p.trees = append(p.trees, more)
 	if layout.HasTop() {
-		p.trees = append(p.trees, minion.Tree{Kind: layout.Top, Root: p.top, Later: environments[0].Roots[1:]})
+		p.trees = append(p.trees, minion.Tree{Kind: layout.Top, Root: p.top, Others: rootsBeside(p.top, environments)})
 	}
 	return p
 }
 
-// config returns the setting as a part of a minion's configuration.
-func (p placement) config() []byte { return rootsConfig([]placement{p}) }
-
-func rootsConfig(placements []placement) []byte {
-	config := saltyaml.NewMap()
-	for _, p := range placements {
-		config.Set(p.key, p.setting)
+// rootsBeside returns the other roots of the environments that have this one.
+func rootsBeside(root string, environments []roots.Environment) []string {
+	var others []string
+	for _, environment := range environments {
+		if slices.Contains(environment.Roots, root) {
+			others = append(others, environment.Roots...)
+		}
 	}
+	slices.Sort(others)
+	return slices.DeleteFunc(slices.Compact(others), func(other string) bool { return other == root })
+}
+
+// config returns the setting as a part of a minion's configuration.
+func (p placement) config() []byte {
+	config := saltyaml.NewMap()
+	config.Set(p.key, p.setting)
 	return saltyaml.Encode(config)
 }
 
-// firstBootConfig returns the settings without which a later salt-call would not find the trees, or nil.
-func firstBootConfig(placements ...placement) []byte {
-	placements = slices.DeleteFunc(placements, func(p placement) bool { return p.setting == nil || len(p.trees) == 0 || p.isDefault })
-	if len(placements) == 0 {
-		return nil
-	}
-	return rootsConfig(placements)
-}
+// dropIn names the file in minion.d through which skip_apply gives the setting to the first boot.
+func (p placement) dropIn() string { return "packer-" + p.key + ".conf" }

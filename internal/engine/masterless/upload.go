@@ -111,8 +111,10 @@ func (v *visit) job(first engine.Step) job.Job {
 		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix
 	}
 	work.Files = settings.Files()
-	if config := firstBootConfig(states, pillar); v.SkipApply && config != nil {
-		work.Files[minion.RootsFile] = config
+	for _, p := range []placement{states, pillar} {
+		if v.SkipApply && p.setting != nil && len(p.trees) > 0 {
+			work.Files["config/"+p.dropIn()] = p.config()
+		}
 	}
 	return work
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
@@ -15,6 +16,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
+
+// keepTimeout is how long a guest may take to keep a run.
+const keepTimeout = 30 * time.Second
 
 // visit follows the one script that runs in the guest during a boot.
 type visit struct {
@@ -33,6 +37,10 @@ type visit struct {
 	tail  wire.Tail
 	// second is the result that a script which goes through the steps by itself has sent for Verify.
 	second *result.Result
+	// waiting is whether the script waits for the next step.
+	waiting bool
+	// applied are the SLS names that Salt was given, if the run may be kept.
+	applied string
 	// applyStatus is the exit status of the last pass, with which the salt-call command ends too.
 	applyStatus int
 }
@@ -90,6 +98,7 @@ func (v *visit) start(ctx context.Context) {
 func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 	var failure error
 	status := 0
+	v.waiting = false
 	for e := range v.events {
 		reply.Hear(e.kind, e.text)
 		var err error
@@ -108,6 +117,7 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 			v.show(step, e)
 		}
 		if failure = cmp.Or(failure, err); e.kind == wire.Waiting {
+			v.waiting = true
 			if step == engine.Apply {
 				v.applyStatus = status
 			}
@@ -163,6 +173,8 @@ func (v *visit) show(step engine.Step, e event) {
 		if step == engine.Apply {
 			v.Output.Applying(cmp.Or(strings.Join(v.States, ", "), v.CustomState), e.text)
 		}
+	case wire.Called:
+		v.applied = e.text
 	case wire.Pip:
 		v.Output.Record(fetch.Redact(e.text))
 		v.tail.Add(v.Output.Clean(fetch.Redact(e.text)))
@@ -177,15 +189,19 @@ func (v *visit) Keep(ctx context.Context) string {
 		return ""
 	}
 	v.discardEvents()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
+	defer cancel()
+	// Stopping also ends the daemons that the states have started, so it is only for a Salt that is still at work.
+	if v.Signal(ctx, "keep") != nil || !v.waiting && v.Signal(ctx, "stop") != nil {
+		return ""
+	}
 	kept, err := v.Guest.Keep(ctx)
 	if err != nil || kept.SaltCall == "" {
 		return ""
 	}
 	call := "state.apply"
-	if v.CustomState != "" {
-		call = "state.sls " + v.Output.Clean(v.CustomState)
-	} else if len(v.States) > 0 {
-		call += " " + kept.Quote(strings.Join(v.States, ","))
+	if names := cmp.Or(v.applied, strings.Join(v.States, ",")); names != "" {
+		call += " " + kept.Quote(v.Output.Clean(names))
 	}
 	return fmt.Sprintf("The guest keeps this run's Salt, settings and secrets. Edit the states in %s there, and try again with:\n    %s %s\n"+
 		"The next run removes all this, and so does:\n    %s", v.placeStates().top, kept.SaltCall, call, kept.Remove)

@@ -88,7 +88,7 @@ func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
 	a.packing = tree.StartPacking(ctx, a.pack)
 	return a.workspace.Configure(saltssh.Settings{
 		FileRoots:       a.environments(a.Data.Roots.States, a.workspace.TreeDir(), "saltenv", a.Saltenv),
-		PillarRoots:     a.environments(a.Data.Roots.Pillar, a.workspace.TreeDir(), "pillarenv", a.Pillarenv),
+		PillarRoots:     a.environments(a.Data.Roots.Pillar, a.workspace.TreeDir(), "pillarenv", a.PillarEnvironments(saltssh.MinionOptions(a.MasterOptions), a.MasterOptions)...),
 		Keys:            a.Data.Keys,
 		SensitivePillar: a.SensitivePillar,
 		Pillarenv:       a.Pillarenv,

@@ -12,9 +12,8 @@ import (
 )
 
 // environments returns the roots, given the folder that holds the trees. Those of base also serve
-// the environment that an option names, and any that extra_arguments give under its name.
-func (a *Applier) environments(layout *roots.Layout, folder, option, value string) []roots.Environment {
-	named := []string{value}
+// the named environments, and any that extra_arguments give under the name of their option.
+func (a *Applier) environments(layout *roots.Layout, folder, option string, named ...string) []roots.Environment {
 	for _, argument := range a.ExtraArguments {
 		if name, found := strings.CutPrefix(argument, option+"="); found {
 			named = append(named, name)

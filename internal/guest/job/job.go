@@ -164,7 +164,8 @@ type Guest interface {
 	Signal(ctx context.Context, name string) error
 	// AskBoot runs one short command, which needs no staging folder and no sudo.
 	AskBoot(ctx context.Context) (Boot, error)
-	// Keep stops the run, and has it keep what a user needs to run salt-call again. It works for a short time even if ctx has ended.
+	// Keep waits for a run that has been sent the signal keep, and that has ended or been sent stop.
+	// The run then keeps what a user needs to run salt-call again.
 	Keep(ctx context.Context) (Kept, error)
 	// Sweep stops the run if it is going, and removes what it staged. It is for
 	// runs that sent no End, and works for a short time even if ctx has ended.

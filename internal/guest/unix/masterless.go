@@ -94,13 +94,6 @@ func (m *masterless) Run(ctx context.Context, stdout, stderr io.Writer) (int, er
 }
 
 func (m *masterless) Keep(ctx context.Context) (job.Kept, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
-	defer cancel()
-	for _, signal := range []string{"keep", "stop"} {
-		if err := m.Signal(ctx, signal); err != nil {
-			return job.Kept{}, err
-		}
-	}
 	answer, err := m.ask(ctx, Script(m.variables(nil), "messages", "places", "sweep")+`await_keeping "$id"`)
 	folder := answer.Facts["kept"]
 	if folder == "" {

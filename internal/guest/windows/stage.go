@@ -181,13 +181,6 @@ func (s *stage) Signal(ctx context.Context, name string) error {
 }
 
 func (s *stage) Keep(ctx context.Context) (job.Kept, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
-	defer cancel()
-	for _, signal := range []string{"keep", "stop"} {
-		if err := s.Signal(ctx, signal); err != nil {
-			return job.Kept{}, err
-		}
-	}
 	answer, err := s.ask(ctx, variables{"id": s.needs.ID}, "kept")
 	if _, kept := answer.Facts["kept"]; !kept {
 		return job.Kept{}, err

@@ -43,6 +43,10 @@ const (
 	// Pillar says that Salt renders the pillar, and Secrets then gives the values that sensitive_pillar names, as JSON.
 	Pillar  = "pillar"
 	Secrets = "secrets"
+	// Quoted lists, as JSON, the path and value of what a render error is about to show of the pillar.
+	Quoted = "quoted"
+	// Called gives the SLS names that salt-call applies, if any, for a run that may be kept.
+	Called = "called"
 	// Reload says that Salt loads its grains and pillar again, now with the custom modules.
 	Reload = "reload"
 	// Result is what the state function returned, as JSON.

@@ -46,7 +46,7 @@ var (
 // Add returns one of Salt's errors, or a failed state's comment, with the remedy on a line of its own if there is one.
 func (s Situation) Add(text string) string {
 	text = rendered.ReplaceAllStringFunc(text, s.nameHostFile)
-	remedy := s.forMissingModule(text)
+	remedy := s.ForMissingModule(text)
 	for _, known := range remedies {
 		if remedy == "" && known.pattern.MatchString(text) {
 			text, remedy = master.ReplaceAllString(text, ""), known.remedy

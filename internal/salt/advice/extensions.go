@@ -23,12 +23,9 @@ var missing = []struct {
 	{"module", regexp.MustCompile(`Loader object' has no attribute '(\w+)`)},
 	{"module", regexp.MustCompile(`(?:Unavailable function: |Module function |The module )(\w+)(?:\.\w+| did not load)`)},
 	{"module", regexp.MustCompile(`'(\w+)(?:\.\w+' is not available|' __virtual__ returned False)`)},
-	{"pillar", regexp.MustCompile(`Specified ext_pillar interface (\w+) is unavailable`)},
+	{"pillar", regexp.MustCompile(`ext_pillar interface (?:named )?(\w+) is unavailable`)},
 	{"renderer", regexp.MustCompile(`The renderer "(\w+)" is not available`)},
 }
-
-// didNotLoad matches what Salt or our Python says of a module that is there, and that has refused to load.
-var didNotLoad = regexp.MustCompile(`__virtual__ returned False|did not load: `)
 
 // packagesFor returns what to install for a module that has left Salt. left is false for any other module.
 func packagesFor(kind, name string) (packages []string, left bool) {
@@ -40,7 +37,8 @@ func packagesFor(kind, name string) (packages []string, left bool) {
 	return strings.Fields(line), left
 }
 
-func (s Situation) forMissingModule(text string) string {
+// ForMissingModule returns the remedy for a text that tells of a missing module, or else nothing.
+func (s Situation) ForMissingModule(text string) string {
 	release, _, _ := strings.Cut(s.SaltVersion, ".")
 	series, _ := strconv.Atoi(release)
 	for _, m := range missing {
@@ -49,12 +47,14 @@ func (s Situation) forMissingModule(text string) string {
 			continue
 		}
 		packages, left := packagesFor(m.kind, match[1])
-		switch refused := didNotLoad.MatchString(text); {
+		// A state module that is missing can have an execution module that is there.
+		refused := strings.Contains(text, "'"+match[1]+"' __virtual__") || strings.Contains(text, "The module "+match[1]+" did not load")
+		switch {
 		case refused && len(packages) > 1 && series < purge:
 			return fmt.Sprintf("If %s lacks its library, %s.", match[1], s.install(packages[1:]))
 		case refused && len(packages) > 1:
 			return fmt.Sprintf("%s needs an extension and a library: %s.", match[1], s.install(packages))
-		case !left || series < purge || strings.Contains(text, "'"+match[1]+"' __virtual__"):
+		case refused, !left, series < purge:
 			return ""
 		case packages == nil:
 			return fmt.Sprintf("%s left Salt in %d, and no extension is known to have it. Use an older Salt, such as 3006, or copy the module from one into your tree.", match[1], purge)

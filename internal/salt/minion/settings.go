@@ -51,15 +51,16 @@ const (
 	KeysFolder = "gpg"
 )
 
-// RootsFile is the file that skip_apply puts into the guest's minion.d, by its path in the run's private folder.
-const RootsFile = "config/packer-roots.conf"
-
 // Tree is a top folder of the archive, and its place in the guest.
 type Tree struct {
 	Kind string `json:"kind"`
 	Root string `json:"root"`
-	// Later are the roots that Salt searches after this one. No file of the guest's may hide one of theirs.
-	Later []string `json:"later"`
+	// Gone is whether the archive has no such folder, so that an earlier upload to Root is only removed.
+	Gone bool `json:"gone"`
+	// Others are the roots that Salt searches together with this one. No file of the guest's may hide one of theirs.
+	Others []string `json:"others"`
+	// DropIn is a file for minion.d, or empty. If the private folder config lacks it, one from an earlier upload is removed.
+	DropIn string `json:"drop_in"`
 	// Files are placed with the archive's, by their names.
 	Files map[string]string `json:"files"`
 }

@@ -16,10 +16,12 @@ var (
 
 // Match reports whether a pattern matches the state's id, or is that id as it stands.
 func (p Patterns) Match(state State) bool {
-	return slices.ContainsFunc(p, func(pattern string) bool {
-		matches, _ := path.Match(asGoPattern.Replace(pattern), asGoName.Replace(state.ID)) // An open [ is just text.
-		return matches || pattern == state.ID
-	})
+	return slices.ContainsFunc(p, func(pattern string) bool { return glob(pattern, state.ID) })
+}
+
+func glob(pattern, name string) bool {
+	matches, _ := path.Match(asGoPattern.Replace(pattern), asGoName.Replace(name)) // An open [ is just text.
+	return matches || pattern == name
 }
 
 // Ignoring returns the result without the changes of the states that match. Their failures stay.

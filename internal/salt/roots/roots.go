@@ -86,6 +86,15 @@ func (l *Layout) Add(environment, option, source string) string {
 	return at
 }
 
+// AddToAll appends a root that is no folder of the host to every environment, and returns its path in the archive.
+func (l *Layout) AddToAll(option string) string {
+	at := l.Add(Base, option, "")
+	for i := range l.environments[1:] {
+		l.environments[i+1].Roots = append(l.environments[i+1].Roots, at)
+	}
+	return at
+}
+
 // freePlace names a further root after its folder, and numbers it if that name is taken.
 func (l *Layout) freePlace(environment, option, source string) string {
 	if environment == Base && !l.HasTop() {

@@ -1,4 +1,4 @@
-# Waits for a run that has been asked to stop and keep its folder. Given: id.
+# Waits for a run that has been asked to keep its folder. Given: id.
 
 $inbox = "$env:ProgramData/$id"
 $clock = [Diagnostics.Stopwatch]::StartNew()

@@ -7,6 +7,7 @@ try {
 		[Diagnostics.Process]::GetProcessById([IO.File]::ReadAllText("$inbox/started")).WaitForExit()
 		if ([IO.File]::Exists("$inbox/paused")) { exit }
 	} else {
+		[IO.File]::Delete("$inbox/keep")
 		[IO.File]::WriteAllText("$inbox/stop", '')
 	}
 } catch {

@@ -44,6 +44,13 @@ class ConfigFile:
         self._record(files.digest(self.upload))
         files.write_json(self.undo_file, dict(undo, written=True), self.undo_file + ".draft")
 
+    def remove_earlier(self) -> None:
+        """Remove the file if an earlier block has placed it, and nobody has changed it."""
+        recorded = files.is_file(self.path) and files.read_record(self.record)["files"].get(self.name)
+        if recorded and files.digest(self.path) == recorded:
+            files.remove(self.path)
+            self._record(None)
+
     @contextlib.contextmanager
     def saving_grains(self) -> Iterator[None]:
         """Stand around a write by grains.setvals, so that remove can tell it from any other change."""

@@ -145,6 +145,14 @@ def wrap(name: str, replacement: Callable[..., Any]) -> None:
     setattr(owner, attribute, hooked)
 
 
+def pillar_of(renderers: Any) -> Any:
+    """Return the pillar that templates get from the renderers which the hook "render" is called with."""
+    try:
+        return renderers._dict.pack.get("__pillar__")
+    except AttributeError as error:
+        raise HookError("render", "finds no pillar") from error
+
+
 def require_used(name: str) -> None:
     """Fail if Salt has gone round a hook that it should have called by now."""
     if name not in _used:

@@ -19,6 +19,9 @@ _COMMAND_OUTPUT = ("stdout: ", "output: ")
 # These are the lines of a file, perhaps a pillar file, that Salt (after ---) and PyYAML (above ^) put into an error.
 _EXCERPT = re.compile(r"\n---\n.*|:\n    [^\n]*\n +\^", re.DOTALL)
 
+# This is true while a state with no_log runs.
+muted = False
+
 
 class _Sender(logging.Handler):
     def __init__(self, channel: Channel) -> None:
@@ -26,7 +29,8 @@ class _Sender(logging.Handler):
         self.channel = channel
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.funcName == hooks.STATE_RESULT_LOGGER:
+        # Salt hands over what it has logged while starting, whatever the handler's level.
+        if record.levelno < self.level or record.funcName == hooks.STATE_RESULT_LOGGER:
             return
         try:
             message = record.getMessage().rstrip()
@@ -40,7 +44,7 @@ class _Sender(logging.Handler):
 
 
 class _FileSender(logging.Handler):
-    """Sends the log for log_file, which has the states' results anyway."""
+    """Sends the log for log_file, which takes a command's output from the state's result, where hide_output counts."""
 
     def __init__(self, channel: Channel, level: str) -> None:
         super().__init__(logging.getLevelName(level.upper()))
@@ -48,9 +52,11 @@ class _FileSender(logging.Handler):
         self.setFormatter(_Clipping(None))
 
     def emit(self, record: logging.LogRecord) -> None:
+        if muted or record.levelno < self.level or record.funcName == hooks.STATE_RESULT_LOGGER:
+            return
         try:
-            if record.funcName != hooks.STATE_RESULT_LOGGER:
-                self.channel.send_json("logged", self.format(record))
+            if not record.getMessage().startswith((*_COMMAND_OUTPUT, "stderr: ")):
+                self.channel.send_json("logged", _EXCERPT.sub("", self.format(record)))
         except Exception:
             self.handleError(record)
 

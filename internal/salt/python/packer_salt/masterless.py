@@ -32,7 +32,7 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     if settings["states"]:
         kwargs = dict(kwargs, mods=settings["states"])
     if settings["rerun_file"]:
-        rerun.save_call(opts, kwargs)
+        rerun.save_call(opts, args, kwargs)
     rendering.watch(channel)
 
     own_context = context
@@ -65,12 +65,11 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
 
 def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
     """Run any function for a user who has started the salt-call that a failed run has kept."""
-    saved = rerun.saved()["kwargs"]
     own_context = context
-    if _update_modules(functions, opts, {**saved, **kwargs}):
+    if _update_modules(functions, opts, {**rerun.saved()["kwargs"], **kwargs}):
         functions, own_context = _reload(opts)
     rendering.watch(run.channel())
-    returned = functions[name](*args, **({**saved, **kwargs} if name.startswith("state.") else kwargs))
+    returned = functions[name](*args, **{**rerun.keywords(name, functions[name]), **kwargs})
     context["retcode"] = own_context.get("retcode", 0)
     return returned
 

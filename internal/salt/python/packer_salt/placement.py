@@ -14,8 +14,6 @@ from packer_salt.wire import clip
 # While this file exists, tidying up is still to be done. It names the Python with which the guest's script can do it.
 UNTIDY = run.path("untidy")
 PLACED = run.path("placed")
-# With skip_apply, this file tells the first boot where the trees are.
-ROOTS_FILE = "packer-roots.conf"
 
 
 @contextlib.contextmanager
@@ -33,9 +31,14 @@ def _trees() -> List[Tuple[Any, Tree]]:
 
 def _config_files() -> List[ConfigFile]:
     config_dir = run.settings()["config_dir"]
-    folders = {"minion": config_dir, "grains": config_dir, ROOTS_FILE: os.path.join(config_dir, "minion.d")}
-    uploads = {run.path("config", name): folder for name, folder in folders.items()}
-    return [ConfigFile(folder, upload) for upload, folder in uploads.items() if os.path.exists(upload)]
+    usual = [ConfigFile(config_dir, run.path("config", name)) for name in ("minion", "grains")]
+    return [file for file in usual + _drop_ins() if os.path.exists(file.upload)]
+
+
+def _drop_ins() -> List[ConfigFile]:
+    """With skip_apply, these tell the first boot where the trees are."""
+    folder = os.path.join(run.settings()["config_dir"], "minion.d")
+    return [ConfigFile(folder, run.path("config", about["drop_in"])) for about, _ in _trees() if about["drop_in"]]
 
 
 def _note(text: str) -> None:
@@ -61,13 +64,18 @@ def place() -> None:
             # On Windows, the guest's script has unpacked the upload in the root, where it inherits the root's rights.
             if os.path.isdir(run.path(about["kind"])):
                 tree.receive(run.path(about["kind"]))
-            if tree.remove():
+            if about["gone"]:
+                tree.retire()
+            elif tree.remove():
                 old = f"{about['root']}/{tree.old.name}"
                 _note(f"The files that an older release of the plugin placed are kept in {old}")
     for about, tree in _trees():
         with _explaining('place the {kind} in "{root}"'.format(**about)):
-            if tree.place(about["later"] or [], about["files"] or {}):
+            if not about["gone"] and tree.place(about["others"] or [], about["files"] or {}):
                 _note_aside(f"{about['root']}/{tree.aside.name}")
+    for drop_in in _drop_ins():
+        with _explaining(f'remove "{drop_in.path}"'):
+            drop_in.remove_earlier()
     for config_file in _config_files():
         with _explaining(f'write "{config_file.path}"'):
             os.makedirs(config_file.config_dir, exist_ok=True)
@@ -104,7 +112,7 @@ def tidy(final: bool = True) -> bool:
     clean = final and run.settings()["clean"]
     removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, tree in _trees())]
     if clean:
-        removals += [tree.remove for _, tree in reversed(_trees())]
+        removals += [tree.remove for about, tree in reversed(_trees()) if not about["gone"]]
     notes: List[str] = []
     restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
 

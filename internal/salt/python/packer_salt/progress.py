@@ -4,7 +4,7 @@ import collections
 import contextlib
 from typing import Any, Callable, Dict, Iterator, List, Set, Tuple
 
-from packer_salt import hooks, log_file, missing, results, run
+from packer_salt import hooks, log, log_file, missing, results, run
 
 
 @contextlib.contextmanager
@@ -26,10 +26,12 @@ class _Announcer:
         self.tags: List[str] = []
         # This is above 0 while a state runs, which may itself run states, as state.sls does.
         self.depth = 0
+        # This is the tag of the last state that has started at depth 0.
+        self.outer = ""
         self.ended: Set[Tuple[Any, str]] = set()
         self.parallel: Dict[Tuple[Any, str], Dict[str, Any]] = {}
-        # For each of Salt's runners, the states that share an id.
-        self.siblings: Dict[Any, Dict[Any, List[Any]]] = {}
+        # For each list of states that Salt goes through, that list and its states by their ids.
+        self.lists: Dict[int, Tuple[Any, Dict[Any, List[Any]]]] = {}
 
     def call_chunk(
         self, usual: Callable[..., Any], runner: Any, low: Any, running: Any, chunks: Any, *args: Any, **kwargs: Any
@@ -37,8 +39,12 @@ class _Announcer:
         if not self.active:
             return usual(runner, low, running, chunks, *args, **kwargs)
         tag = hooks.get("state-tag")(low)
-        which = self._which(runner, low, chunks)
-        results.known[tag] = {"__id__": low.get("__id__"), "__sls__": low.get("__sls__"), "__which__": which}
+        results.known[tag] = {
+            "__id__": low.get("__id__"),
+            "__sls__": low.get("__sls__"),
+            "__which__": self._which(low, chunks),
+            "__triggers__": _triggers(low),
+        }
         self.tags.append(tag)
         try:
             returned = usual(runner, low, running, chunks, *args, **kwargs)
@@ -55,14 +61,16 @@ class _Announcer:
                 self._end(runner, tag, result)
         return returned
 
-    def call(self, usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def call(self, usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
         if self.active and self.tags:
             self._start(self.tags[-1], parallel=False)
+        was_muted, log.muted = log.muted, log.muted or bool(low.get("no_log"))
         self.depth += 1
         try:
-            return usual(*args, **kwargs)
+            return usual(runner, low, *args, **kwargs)
         finally:
             self.depth -= 1
+            log.muted = was_muted
 
     def reconcile(self, usual: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
         """Salt fills in the result of each parallel state that has ended."""
@@ -72,13 +80,13 @@ class _Announcer:
                 self._end(runner, key[1], self.parallel.pop(key))
         return returned
 
-    def _which(self, runner: Any, low: Any, chunks: Any) -> str:
+    def _which(self, low: Any, chunks: Any) -> str:
         """Return what tells a state from the others with its id, if there are any."""
-        if runner not in self.siblings:
-            self.siblings[runner] = collections.defaultdict(list)
+        if id(chunks) not in self.lists:
+            self.lists[id(chunks)] = chunks, collections.defaultdict(list)
             for chunk in chunks:
-                self.siblings[runner][chunk.get("__id__")].append(chunk)
-        siblings = self.siblings[runner][low.get("__id__")]
+                self.lists[id(chunks)][1][chunk.get("__id__")].append(chunk)
+        siblings = self.lists[id(chunks)][1][low.get("__id__")]
         if len(siblings) < 2:
             return ""
         function = f"{low['state']}.{low['fun']}"
@@ -91,11 +99,24 @@ class _Announcer:
 
     def _start(self, tag: str, parallel: bool) -> None:
         if not self.depth:
+            self.outer = tag
             run.channel().send_json("running", dict(results.identity(tag), __parallel__=parallel))
 
     def _end(self, runner: Any, tag: str, result: Dict[str, Any]) -> None:
         missing.explain_state(runner.functions, result)
         slim = dict(results.slim_state(tag, result), **results.identity(tag), __nested__=self.depth > 0)
         run.channel().send_json("state", slim)
+        if self.depth and result.get("result") is False:
+            results.failed_within.setdefault(self.outer, []).append(slim)
         if run.settings()["log_file"] and not result.get("__replayed__"):
             log_file.send_state(run.channel(), tag, result)
+
+
+def _triggers(low: Any) -> List[str]:
+    """Return the requisites whose changes make a state act, each as KIND:GLOB. KIND is a module, id or sls."""
+    found = []
+    for keyword in ("onchanges", "onchanges_any", "watch", "watch_any"):
+        for requisite in low[keyword] if isinstance(low.get(keyword), list) else []:
+            pairs = requisite.items() if isinstance(requisite, dict) else [("id", requisite)]
+            found += [f"{str(kind).split('.')[0]}:{name}" for kind, name in pairs]
+    return found

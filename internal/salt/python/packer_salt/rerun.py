@@ -12,9 +12,11 @@ from typing import Any, Dict, List
 
 from packer_salt import files, placement, run, values
 
-# salt-call's flags can set these options, and its arguments these keywords.
+# salt-call's flags can set these options.
 _OPTIONS = ("id", "file_roots", "pillar_roots", "module_dirs")
-_KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv")
+# These functions get all of the block's keywords, and the other state functions only some.
+_APPLYING = ("state.apply", "state.highstate", "state.sls")
+_KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv", "test")
 
 
 def saved() -> Any:
@@ -38,10 +40,23 @@ def prepare(command: List[str]) -> None:
         file.write(f"@{subprocess.list2cmdline(words).replace('%', '%%')} %*\n")
 
 
-def save_call(opts: Any, kwargs: Dict[str, Any]) -> None:
-    """Add what the block's shell text has given to salt-call."""
+def save_call(opts: Any, args: List[Any], kwargs: Dict[str, Any]) -> None:
+    """Add what the block's shell text has given to salt-call, and tell the plugin which SLS files that names."""
     options = {name: opts[name] for name in _OPTIONS if opts.get(name)}
-    _save(**dict(saved(), options=options, kwargs={name: kwargs[name] for name in _KEYWORDS if name in kwargs}))
+    keywords = {name: value for name, value in kwargs.items() if name != "mods" and not name.startswith("__")}
+    _save(**dict(saved(), options=options, kwargs=keywords))
+    names = kwargs.get("mods") or (args[0] if args else "")
+    run.channel().send("called", ",".join(map(str, names)) if isinstance(names, list) else str(names))
+
+
+def keywords(name: str, function: Any) -> Dict[str, Any]:
+    """Return those of the block's keywords that a function gets unless the user gives others."""
+    # packer_rerun.py uses this module too, and must not need Salt.
+    import salt.utils.args
+
+    if not name.startswith("state.") or not salt.utils.args.get_function_argspec(function).keywords:
+        return {}
+    return {key: value for key, value in saved()["kwargs"].items() if name in _APPLYING or key in _KEYWORDS}
 
 
 def salt_call(arguments: List[str]) -> int:

@@ -1,6 +1,6 @@
 """Makes the states' results ready for the plugin, without what could be huge."""
 
-from typing import Any, Dict, Iterator, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 from packer_salt import missing
 from packer_salt.wire import clip
@@ -11,6 +11,8 @@ OUTPUT_LIMIT = 32 << 10
 
 # By tag, what Salt knew of each state before it ran. A result lacks that if the state's function was not found.
 known: Dict[str, Dict[str, Any]] = {}
+# By the tag of a state that runs others, as state.sls does, the slim results of those that have failed.
+failed_within: Dict[str, List[Dict[str, Any]]] = {}
 
 
 def is_under_way(result: Dict[str, Any]) -> bool:
@@ -31,19 +33,25 @@ def slim_result(returned: Any) -> Any:
 def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
     """Return a state's result without its changes, but for its packages and both ends of a failed command's output."""
     state = {**known.get(tag, {}), **state}
-    names = ("__id__", "__sls__", "__which__", "name", "warnings", "duration")
+    names = ("__id__", "__sls__", "__which__", "__triggers__", "name", "warnings", "duration")
     slim = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
     comment = state.get("comment")
     if isinstance(comment, list):
         comment = "\n".join(map(str, comment))
     elif isinstance(comment, str) and missing.reasons.get(comment):
         comment = comment.rstrip() + missing.reasons[comment]
+    # Salt keeps only "failed" of such a run.
+    within = failed_within.get(tag, []) if state.get("result") is False else []
+    for inner in within:
+        comment = f"{comment}\nWithin it, {inner['__id__']} has failed: {inner['comment']}"
     slim["comment"] = _text(comment, TEXT_LIMIT)
     slim.update({key: state[key] for key in ("result", "__run_num__", "__replayed__") if key in state})
 
     changes = state.get("changes")
     command = _command(changes) if state.get("result") is False else None
-    if command:
+    if within and not command:
+        slim["changes"] = next((inner["changes"] for inner in within if _command(inner["changes"])), {})
+    elif command:
         slim["changes"] = {key: _text(command.get(key), OUTPUT_LIMIT) for key in ("retcode", "stdout", "stderr")}
     else:
         slim["changes"] = {"changed": True} if changes else {}

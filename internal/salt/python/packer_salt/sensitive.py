@@ -11,6 +11,9 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 from packer_salt import hooks
 from packer_salt.wire import Channel
 
+# Each list on the way to a value doubles the ways to write its path.
+_MAX_SPELLINGS = 64
+
 
 def watch(patterns: Optional[List[str]], channel: Channel) -> None:
     if not patterns:
@@ -23,13 +26,16 @@ def watch(patterns: Optional[List[str]], channel: Channel) -> None:
         if depth:
             return render(*args, **kwargs)
         channel.send("pillar", "begins")
-        depth, pillar = 1, {"_errors": True}
+        depth = 1
         try:
             pillar = render(*args, **kwargs)
-            return pillar
+        except BaseException:
+            channel.send("pillar", "failed")
+            raise
         finally:
             depth = 0
-            channel.send_json("secrets", find(pillar, patterns or []))
+        channel.send_json("secrets", find(pillar, patterns or []))
+        return pillar
 
     hooks.wrap("pillar", render_and_send)
     # The log and our messages may travel on two streams, so the first hold begins well ahead.
@@ -64,4 +70,4 @@ def _items(value: Any, paths: List[str]) -> Iterator[Tuple[List[str], Any]]:
     elif isinstance(value, (list, tuple)):
         for index, item in enumerate(value):
             # As in pillar.get, a path may lead into a list with an index or without.
-            yield [f"{paths[0]}:{index}", paths[-1]], item
+            yield [*(f"{path}:{index}" for path in paths), *paths][:_MAX_SPELLINGS], item

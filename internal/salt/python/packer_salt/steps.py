@@ -15,6 +15,8 @@ from packer_salt import packages, run
 # The Go package `engine` has the same names.
 CALLS = ("apply", "verify")
 ENDS = ("finish", "finish-and-reboot")
+# With this signal, the guest's script keeps the run for the user. It removes the signal itself.
+KEEP = "keep"
 # The seconds within which the plugin always answers.
 PATIENCE = 90
 
@@ -39,7 +41,7 @@ def current() -> Optional[str]:
 
 
 def serve() -> Optional[int]:
-    """Carry out steps, and return the last pass's exit status, or None if the run goes on after a reboot."""
+    """Carry out steps, and return the last pass's exit status, or None if the run is paused or kept."""
     step, last_pass = run.settings()["first_step"], 0
     while step in CALLS:
         status = _call(step)
@@ -49,6 +51,8 @@ def serve() -> Optional[int]:
             last_pass = status
         run.channel().send("waiting", str(status))
         step = _next_step()
+        if step == KEEP:
+            return None
     # See reboot.sh.
     open(run.path(step), "wb").close()
     return last_pass
@@ -74,6 +78,8 @@ def _call(step: str) -> int:
 def _next_step() -> str:
     prefix, started = run.settings()["signal_prefix"], time.monotonic()
     while time.monotonic() - started < PATIENCE:
+        if run.settings()["rerun_file"] and os.path.exists(prefix + KEEP):
+            return KEEP
         for step in CALLS + ENDS:
             if os.path.exists(prefix + step):
                 os.remove(prefix + step)

@@ -34,15 +34,15 @@ class Tree:
     def discard_incoming(self) -> None:
         files.remove_all(self.incoming)
 
-    def place(self, later: List[str], more: Dict[str, str]) -> bool:
+    def place(self, others: List[str], more: Dict[str, str]) -> bool:
         """Move the incoming upload into the root, and return whether anything stood in its way.
 
-        later are the roots that Salt searches after this one. more has the text of further files, by their names.
+        others are the roots that Salt searches with this one. more has the text of further files, by their names.
         """
         for name, text in more.items():
             with open(below(self.incoming, name), "w", encoding="ascii") as file:
                 file.write(text)
-        hiding = list(self._hiding("", [files.long_path(root) for root in later]))
+        hiding = list(self._hiding("", [files.long_path(root) for root in others]))
         self.aside.add(hiding)
 
         ours: List[str] = []
@@ -64,17 +64,17 @@ class Tree:
         self._relabel([*folders, *digests])
         return bool(hiding or in_the_way)
 
-    def _hiding(self, folder: str, later: List[str]) -> Iterable[str]:
-        """List the guest's own files that Salt would take in place of a later root's."""
-        for entry in os.listdir(below(self.root, folder)) if later else []:
+    def _hiding(self, folder: str, others: List[str]) -> Iterable[str]:
+        """List the guest's own files that Salt would take in place of another root's."""
+        for entry in os.listdir(below(self.root, folder)) if others else []:
             name = folder + entry
-            with_folder = [root for root in later if os.path.isdir(below(root, name))]
+            with_folder = [root for root in others if os.path.isdir(below(root, name))]
             if is_folder(below(self.root, name)):
                 yield from self._hiding(name + "/", with_folder)
                 continue
             rivals = [name, name[: -len(".sls")] + "/init.sls"] if name.endswith(".sls") else [name]
             links_to_folder = with_folder and os.path.isdir(below(self.root, name))
-            if links_to_folder or any(os.path.isfile(below(root, rival)) for root in later for rival in rivals):
+            if links_to_folder or any(os.path.isfile(below(root, rival)) for root in others for rival in rivals):
                 yield name
 
     def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
@@ -130,6 +130,12 @@ class Tree:
             files.remove(self.record)
         self.aside.restore()
         return kept_old
+
+    def retire(self) -> None:
+        """Remove an earlier upload, if there was one, and the root if that leaves it empty."""
+        if is_file(self.record):
+            self.remove()
+            files.remove_if_empty(self.root)
 
     def _remove_v1(self) -> bool:
         """The first release recorded only paths, each between ./ and a NUL, and a folder after what it holds.

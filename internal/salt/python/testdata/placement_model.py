@@ -161,7 +161,8 @@ class History:
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         wanted = self.upload()
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
-        listed = [dict(kind=kind, root=root, later=None, files=None) for kind, root in trees.items() if root]
+        plain = dict(others=None, files=None, gone=False, drop_in="")
+        listed = [dict(plain, kind=kind, root=root) for kind, root in trees.items() if root]
         settings = dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True, rerun_file="")
         write(WORK / "conf/run.json", json.dumps(settings))
         run.settings.cache_clear()
