@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
@@ -16,9 +15,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
-
-// keepTimeout is how long a guest may take to keep a run.
-const keepTimeout = 30 * time.Second
 
 // visit follows the one script that runs in the guest during a boot.
 type visit struct {
@@ -181,30 +177,6 @@ func (v *visit) show(step engine.Step, e event) {
 	default:
 		v.Output.Hear(e.kind, e.text)
 	}
-}
-
-func (v *visit) Keep(ctx context.Context) string {
-	// A script that has ended by itself has cleaned up.
-	if v.events == nil || v.ended && v.broken == nil {
-		return ""
-	}
-	v.discardEvents()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
-	defer cancel()
-	// Stopping also ends the daemons that the states have started, so it is only for a Salt that is still at work.
-	if v.Signal(ctx, "keep") != nil || !v.waiting && v.Signal(ctx, "stop") != nil {
-		return ""
-	}
-	kept, err := v.Guest.Keep(ctx)
-	if err != nil || kept.SaltCall == "" {
-		return ""
-	}
-	call := "state.apply"
-	if names := cmp.Or(v.applied, strings.Join(v.States, ",")); names != "" {
-		call += " " + kept.Quote(v.Output.Clean(names))
-	}
-	return fmt.Sprintf("The guest keeps this run's Salt, settings and secrets. Edit the states in %s there, and try again with:\n    %s %s\n"+
-		"The next run removes all this, and so does:\n    %s", v.placeStates().top, kept.SaltCall, call, kept.Remove)
 }
 
 func (v *visit) Sweep(ctx context.Context) error {

@@ -1,0 +1,37 @@
+package masterless
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// keepTimeout is how long a guest may take to keep a run.
+const keepTimeout = 30 * time.Second
+
+// Keep implements engine.Visit.
+func (v *visit) Keep(ctx context.Context) string {
+	// A script that has ended by itself has cleaned up.
+	if v.events == nil || v.ended && v.broken == nil {
+		return ""
+	}
+	v.discardEvents()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
+	defer cancel()
+	// Stopping also ends the daemons that the states have started, so it is only for a Salt that is still at work.
+	if v.Signal(ctx, "keep") != nil || !v.waiting && v.Signal(ctx, "stop") != nil {
+		return ""
+	}
+	kept, err := v.Guest.Keep(ctx)
+	if err != nil || kept.SaltCall == "" {
+		return ""
+	}
+	call := "state.apply"
+	if names := cmp.Or(v.applied, strings.Join(v.States, ",")); names != "" {
+		call += " " + kept.Quote(v.Output.Clean(names))
+	}
+	return fmt.Sprintf("The guest keeps this run's Salt, settings and secrets. Edit the states in %s there, and try again with:\n    %s %s\n"+
+		"The next run removes all this, and so does:\n    %s", v.placeStates().top, kept.SaltCall, call, kept.Remove)
+}
