@@ -14,6 +14,8 @@ import (
 // logFile is a Console that also writes to log_file. It buffers nothing, so a build that is killed leaves all that has happened.
 type logFile struct {
 	Console
+	// showing keeps the notices of long waits, which come from timers, apart from other output.
+	showing sync.Mutex
 
 	mu sync.Mutex
 	// file is nil without log_file.
@@ -23,13 +25,13 @@ type logFile struct {
 	err        error
 }
 
-func (l *logFile) Say(text string) {
-	l.Console.Say(text)
-	l.entry(text)
-}
+func (l *logFile) Say(text string)   { l.show(l.Console.Say, text) }
+func (l *logFile) Error(text string) { l.show(l.Console.Error, text) }
 
-func (l *logFile) Error(text string) {
-	l.Console.Error(text)
+func (l *logFile) show(to func(string), text string) {
+	l.showing.Lock()
+	defer l.showing.Unlock()
+	to(text)
 	l.entry(text)
 }
 
