@@ -8,9 +8,7 @@ import (
 // history is what a block's passes and attempts have done so far.
 type history struct {
 	passes []result.Pass
-	// changed has the states that have changed something.
-	changed []result.State
-	// failed has those that stand as failed.
+	// failed has the states that stand as failed.
 	failed   []result.State
 	packages result.Packages
 	// earlier says why each attempt has failed.
@@ -19,7 +17,7 @@ type history struct {
 
 // remember returns what this pass and the earlier ones have done together, or nil if no state has ended and Salt gave no error.
 func (h *history) remember(pass result.Pass) *result.Result {
-	all := pass.MissingTriggers(h.passes).StillFailing(h.failed).After(h.changed)
+	all := pass.MissingTriggers(h.passes).StillFailing(h.failed).After(h.changed())
 	if len(pass.States) > 0 {
 		failed := all.With(result.Failed)
 		if pass.CutOff {
@@ -27,11 +25,20 @@ func (h *history) remember(pass result.Pass) *result.Result {
 			tried := result.Result{States: append(all.With(result.Failed), pass.States...)}
 			failed = append(failed, tried.Lacking(h.failed)...)
 		}
-		h.passes, h.changed, h.failed = append(h.passes, pass), append(h.changed, pass.With(result.Changed)...), failed
+		h.passes, h.failed = append(h.passes, pass), failed
 		h.packages.Add(pass.States)
 	}
 	if len(all.States)+len(all.Errors) == 0 {
 		return nil
 	}
 	return all
+}
+
+// changed returns the states that have changed something, the earliest first.
+func (h *history) changed() []result.State {
+	var states []result.State
+	for _, pass := range h.passes {
+		states = append(states, pass.With(result.Changed)...)
+	}
+	return states
 }

@@ -30,8 +30,12 @@ type Roots struct {
 	formulas string
 }
 
+func noRoots() Roots {
+	return Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
+}
+
 func (s *Shared) checkRoots(problems *Problems) Roots {
-	r := Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
+	r := noRoots()
 	count := 0
 	add := func(layout *roots.Layout, environment, option string, patterns []string) {
 		for _, pattern := range patterns {

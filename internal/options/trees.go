@@ -23,7 +23,8 @@ func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
 	}
 	for _, f := range formulas {
 		b.Output.Say("Formula " + f.Name + " comes from " + f.Source)
-		if f.Commit == "" && f.Digest == "" {
+		// Only the report has a use for reading a local folder once more.
+		if f.Commit == "" && f.Digest == "" && b.ReportFile != "" {
 			if f.Digest, err = b.digest(ctx, f); err != nil {
 				return nil, err
 			}
@@ -52,8 +53,7 @@ func (b Block) warnOfRoot(root roots.Root, files map[string]string) {
 
 // digest describes the files of a formula that is a local folder.
 func (s *Shared) digest(ctx context.Context, f formula.Formula) (string, error) {
-	alone := Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
-	files, err := s.gather(ctx, alone, []formula.Formula{f})
+	files, err := s.gather(ctx, noRoots(), []formula.Formula{f})
 	if err != nil {
 		return "", err
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
@@ -18,8 +16,8 @@ type live struct {
 	verifying bool
 	// running has the same keys as the waits.
 	running map[string]result.State
-	// started is the title of the state that started last.
-	started string
+	// lastStarted is the title of the state that started last.
+	lastStarted string
 	// ended has the states of this pass by their tags.
 	ended map[string]result.State
 	shown map[stateKey]bool
@@ -30,15 +28,15 @@ type stateKey struct {
 	tag   string
 }
 
-func newLive(verifying bool) live {
-	return live{verifying: verifying, running: map[string]result.State{}, ended: map[string]result.State{}, shown: map[stateKey]bool{}}
+func newLive() live {
+	return live{running: map[string]result.State{}, ended: map[string]result.State{}, shown: map[stateKey]bool{}}
 }
 
 // BeginPass forgets the states of the pass before.
 func (r *Run) BeginPass() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.live = newLive(false)
+	r.live = newLive()
 }
 
 // Applying says that Salt has started on the named states, or else on the highstate.
@@ -48,8 +46,7 @@ func (r *Run) Applying(states, saltVersion string) {
 	r.options.Advice.SaltVersion = saltVersion
 	r.startWait(mainWait, "preparing the states")
 	r.mu.Unlock()
-	release, _, _ := strings.Cut(saltVersion, ".")
-	if series, _ := strconv.Atoi(release); series > python.NewestTested && !r.warnedOfSalt {
+	if series := python.Series(saltVersion); series > python.NewestTested && !r.warnedOfSalt {
 		r.warnedOfSalt = true
 		r.Warn(fmt.Sprintf("Warning: this release of the plugin was tested with Salt up to %d, not with %d. Check the image, and look for a newer plugin.", python.NewestTested, series))
 	}
@@ -67,7 +64,7 @@ func (r *Run) stateStarts(text string) {
 		r.endState(mainWait)
 		key = state.Tag
 	}
-	r.running[key], r.live.started = state, title
+	r.running[key], r.lastStarted = state, title
 	r.startWait(key, "running "+title)
 }
 
@@ -137,7 +134,7 @@ func (r *Run) Ended() []result.State {
 func (r *Run) LastStarted() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.live.started
+	return r.lastStarted
 }
 
 // stillRunning returns the state that Salt is running, or else the parallel ones that it waits for.

@@ -78,7 +78,7 @@ type Run struct {
 func New(console Console, options Options) *Run {
 	return &Run{
 		options: options, console: &logFile{Console: console}, started: time.Now(),
-		live: newLive(false), waits: map[string]*wait{}, sensitive: sensitivePillar{matched: map[string]bool{}},
+		live: newLive(), waits: map[string]*wait{}, sensitive: sensitivePillar{matched: map[string]bool{}},
 	}
 }
 

@@ -110,7 +110,7 @@ func (r *Run) verify(second *result.Result) ([]result.State, error) {
 	if len(second.Errors) > 0 {
 		return nil, fmt.Errorf("verify_idempotent: in the second run, %w", r.failure(second))
 	}
-	restless := second.Ignoring(r.options.IdempotentIgnore).Restless()
+	restless := r.restless(second)
 	if ignored := len(second.Restless()) - len(restless); len(restless) == 0 && ignored > 0 {
 		r.Say(fmt.Sprintf("A second run would change nothing but %s of idempotent_ignore.", plural(ignored, "state")))
 		return nil, nil
@@ -127,7 +127,12 @@ func (r *Run) verify(second *result.Result) ([]result.State, error) {
 
 // Idempotent reports whether verify would pass this result.
 func (r *Run) Idempotent(second *result.Result) bool {
-	return second != nil && len(second.Errors) == 0 && len(second.Ignoring(r.options.IdempotentIgnore).Restless()) == 0
+	return second != nil && len(second.Errors) == 0 && len(r.restless(second)) == 0
+}
+
+// restless returns the states of the second run that count against verify_idempotent.
+func (r *Run) restless(second *result.Result) []result.State {
+	return second.Ignoring(r.options.IdempotentIgnore).Restless()
 }
 
 func (r *Run) warnOfUnmatchedStates(outcome Outcome) {

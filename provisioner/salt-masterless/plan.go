@@ -187,7 +187,6 @@ func (p *plan) settings() masterless.Settings {
 		MinionOptions:     p.minionOptions,
 		Environment:       p.EnvironmentVars,
 		Packages:          p.packages,
-		SkipApply:         p.SkipApply,
 		SkipInstall:       p.SkipBootstrap,
 		Install:           p.install,
 		CustomState:       oneCommand(p.CustomState),

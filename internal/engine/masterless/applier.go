@@ -35,7 +35,6 @@ type Settings struct {
 	MinionOptions *saltyaml.Map
 	Environment   []string
 	Packages      Packages
-	SkipApply     bool
 
 	SkipInstall bool
 	Install     installer.Request

@@ -112,7 +112,7 @@ func (v *visit) job(first engine.Step) job.Job {
 	}
 	work.Files = settings.Files()
 	for _, p := range []placement{states, pillar} {
-		if v.SkipApply && p.setting != nil && len(p.trees) > 0 {
+		if v.Data.Sequence.SkipApply && p.setting != nil && len(p.trees) > 0 {
 			work.Files["config/"+p.dropIn()] = p.config()
 		}
 	}

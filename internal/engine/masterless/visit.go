@@ -154,9 +154,14 @@ func (v *visit) line(text string) {
 	if v.ShowSaltsOutput {
 		v.Output.Say(text)
 	} else {
-		v.Output.Record(text)
-		v.tail.Add(v.Output.Clean(text))
+		v.saveLine(text)
 	}
+}
+
+// saveLine keeps a line that is not shown for log_file, and for the error if the run fails.
+func (v *visit) saveLine(text string) {
+	v.Output.Record(text)
+	v.tail.Add(v.Output.Clean(text))
 }
 
 func (v *visit) show(step engine.Step, e event) {
@@ -172,8 +177,7 @@ func (v *visit) show(step engine.Step, e event) {
 	case wire.Called:
 		v.applied = e.text
 	case wire.Pip:
-		v.Output.Record(fetch.Redact(e.text))
-		v.tail.Add(v.Output.Clean(fetch.Redact(e.text)))
+		v.saveLine(fetch.Redact(e.text))
 	default:
 		v.Output.Hear(e.kind, e.text)
 	}

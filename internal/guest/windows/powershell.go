@@ -32,13 +32,16 @@ var (
 // variables are a script's strings, booleans and numbers.
 type variables map[string]any
 
+// quote returns text as a string in which PowerShell expands nothing.
+func quote(text string) string { return "'" + singleQuote.ReplaceAllString(text, "$0$0") + "'" }
+
 // script returns the assignments, followed by the named files of the scripts folder without their comments.
 func script(given variables, names ...string) string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch value := given[name].(type) {
 		case string:
-			fmt.Fprintf(&text, "$%s='%s'\n", name, singleQuote.ReplaceAllString(value, "$0$0"))
+			fmt.Fprintf(&text, "$%s=%s\n", name, quote(value))
 		case bool:
 			fmt.Fprintf(&text, "$%s=$%t\n", name, value)
 		default:

@@ -185,7 +185,6 @@ func (s *stage) Keep(ctx context.Context) (job.Kept, error) {
 	if _, kept := answer.Facts["kept"]; !kept {
 		return job.Kept{}, err
 	}
-	quote := func(text string) string { return "'" + singleQuote.ReplaceAllString(text, "$0$0") + "'" }
 	folder := strings.ReplaceAll(s.work, "/", `\`)
 	return job.Kept{
 		SaltCall: "& " + quote(folder+`\salt-call.cmd`),

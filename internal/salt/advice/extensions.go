@@ -4,8 +4,9 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 )
 
 // purge is the series of Salt that first lacked the modules of extensions.txt.
@@ -39,8 +40,7 @@ func packagesFor(kind, name string) (packages []string, left bool) {
 
 // ForMissingModule returns the remedy for a text that tells of a missing module, or else nothing.
 func (s Situation) ForMissingModule(text string) string {
-	release, _, _ := strings.Cut(s.SaltVersion, ".")
-	series, _ := strconv.Atoi(release)
+	series := python.Series(s.SaltVersion)
 	for _, m := range missing {
 		match := m.pattern.FindStringSubmatch(text)
 		if match == nil {

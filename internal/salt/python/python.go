@@ -7,10 +7,19 @@ package python
 import (
 	"embed"
 	"io/fs"
+	"strconv"
+	"strings"
 )
 
 // NewestTested is the newest series of Salt that the tests run this code in.
 const NewestTested = 3008
+
+// Series returns the series of one of Salt's versions, such as 3008, or 0 if the version is not known.
+func Series(version string) int {
+	release, _, _ := strings.Cut(version, ".")
+	series, _ := strconv.Atoi(release)
+	return series
+}
 
 // Plugins is the folder, among Files, that has a subfolder for each kind of Salt module.
 const Plugins = "python/plugins"

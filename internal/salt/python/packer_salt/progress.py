@@ -22,6 +22,7 @@ def announcing() -> Iterator[None]:
 class _Announcer:
     def __init__(self) -> None:
         self.active = True
+        self.tag_of = hooks.get("state-tag")
         # The tags of the states that Salt is dealing with. Salt 3006 and 3007 run a requisite within its dependant.
         self.tags: List[str] = []
         # This is above 0 while a state runs, which may itself run states, as state.sls does.
@@ -38,7 +39,7 @@ class _Announcer:
     ) -> Any:
         if not self.active:
             return usual(runner, low, running, chunks, *args, **kwargs)
-        tag = hooks.get("state-tag")(low)
+        tag = self.tag_of(low)
         results.known[tag] = {
             "__id__": low.get("__id__"),
             "__sls__": low.get("__sls__"),

@@ -74,6 +74,13 @@ def _has_function(cachedir: str, usual: Callable[..., Any], functions: Any, name
     return _functions_found[name]
 
 
+def send_json(cachedir: str, connection: Any, name: str, value: Any) -> None:
+    """Write a file in the guest's private folder, by way of the host's cachedir."""
+    with tempfile.NamedTemporaryFile("w", dir=cachedir, encoding="ascii") as file:
+        print(json.dumps(value), file=file, flush=True)
+        connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{name}")
+
+
 def _ask(cachedir: str, functions: Any, call: Dict[str, Any]) -> Any:
     connection = hooks.get("connection")(
         functions.opts,
@@ -84,10 +91,8 @@ def _ask(cachedir: str, functions: Any, call: Dict[str, Any]) -> Any:
         minion_opts=functions.minion_opts,
         **functions.kwargs,
     )
-    with tempfile.NamedTemporaryFile("w", dir=cachedir, encoding="ascii") as file:
-        # Custom modules and functions such as match.pillar need the pillar.
-        print(json.dumps(values.encode(dict(call, pillar=ssh_rendering.pillar(functions)))), file=file, flush=True)
-        connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{run.CALL_FILE}")
+    # Custom modules and functions such as match.pillar need the pillar.
+    send_json(cachedir, connection, run.CALL_FILE, values.encode(dict(call, pillar=ssh_rendering.pillar(functions))))
     stdout, stderr, status = connection.cmd_block()
     try:
         reply = json.loads(salt.utils.json.find_json(stdout)["local"]["return"], object_hook=values.decode_object)

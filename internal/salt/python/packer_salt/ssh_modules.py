@@ -4,10 +4,9 @@ import copy
 import functools
 import json
 import os
-import tempfile
 from typing import Any, Callable, List
 
-from packer_salt import hooks, modules, run
+from packer_salt import hooks, modules, run, ssh_calls
 
 # These are the kinds of custom module that rendering can use.
 HOST_KINDS = ("matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper")
@@ -44,9 +43,7 @@ def _render_with_modules(roots: modules.Roots, target: str, render: Callable[...
         chosen = connection.kwargs.get("saltenv")
         environments = [str(chosen)] if chosen else modules.environments_of(_top(render, connection))
         use(environments)
-        with tempfile.NamedTemporaryFile("w", dir=connection.opts["cachedir"], encoding="ascii") as file:
-            print(json.dumps(environments), file=file, flush=True)
-            connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{run.ENVIRONMENTS_FILE}")
+        ssh_calls.send_json(connection.opts["cachedir"], connection, run.ENVIRONMENTS_FILE, environments)
     return render(connection)
 
 
