@@ -168,6 +168,8 @@ func (v *visit) show(step engine.Step, e event) {
 	switch e.kind {
 	case wire.Note:
 		v.Output.Say(e.text)
+	case wire.Installer:
+		v.Output.Say(fetch.Redact(e.text))
 	case wire.Phase:
 		v.Output.Phase(e.text)
 	case wire.Version:

@@ -24,6 +24,8 @@ const (
 	Phase = "phase"
 	// Fail gives the reason why the script cannot go on.
 	Fail = "fail"
+	// Installer is a line that the bootstrap script has printed.
+	Installer = "installer"
 	// Fact is a probe's finding, as "NAME VALUE".
 	Fact = "fact"
 	// Version is that of the Salt which is running.
