@@ -21,7 +21,7 @@ import (
 func init() { commands["guest"] = cmdGuest }
 
 const guestUsage = `usage: guest VERB [-name NAME] ...
-	start [-salt VERSION|none] [-bare] [-reboots] [-rtt DURATION]
+	start [-salt VERSION|none] [-root extras|debian13] [-bare] [-reboots] [-rtt DURATION]
 	sh SCRIPT [ARG...]
 	wait SCRIPT [ARG...]
 	put HOST_PATH GUEST_PATH
@@ -79,6 +79,7 @@ func cmdGuest(ts *testscript.TestScript, neg bool, args []string) {
 	flags.StringVar(&opts.Name, "name", "guest", "the guest's name")
 	if verb == "start" {
 		flags.StringVar(&opts.Salt, "salt", ts.Getenv("SALT_VERSION"), "Salt's release line, or none")
+		flags.StringVar(&opts.Root, "root", "", "another system than minimal Debian 12")
 		flags.BoolVar(&opts.Bare, "bare", false, "no Salt, Python or xz")
 		flags.BoolVar(&opts.Reboots, "reboots", false, "let the guest reboot")
 		flags.DurationVar(&opts.RoundTrip, "rtt", 0, "the round trip to add")

@@ -20,7 +20,7 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 
 const scenarioTimeout = 3 * time.Minute
 
-// TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/VERSION for each Salt that it lists.
+// TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/WORD for each word of its line "# salt:" or "# each:".
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	areas, err := os.ReadDir("testdata")
@@ -42,6 +42,15 @@ func TestScenarios(t *testing.T) {
 }
 
 func runVersions(t *testing.T, file string) {
+	if words := header(t, file, "each"); words != nil {
+		for _, word := range words {
+			t.Run(word, func(t *testing.T) {
+				t.Parallel()
+				runScenario(t, file, testenv.NewestSalt, "EACH="+word)
+			})
+		}
+		return
+	}
 	if header(t, file, "salt") == nil {
 		runScenario(t, file, testenv.NewestSalt)
 		return
@@ -86,13 +95,16 @@ func header(t *testing.T, file, key string) []string {
 	return strings.Fields(string(match[1]))
 }
 
-func runScenario(t *testing.T, file, saltVersion string) {
+func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string) {
 	testenv.Tool(t, "packer")
 	testenv.Fetched(t, "guest", "usr", "sbin", "sshd")
 	vars := append(packerEnvironment(t, saltVersion),
 		"REPO="+testenv.Root(), "SALT_VERSION="+saltVersion, "SALT_SERIES="+testenv.Series(t, saltVersion))
+	vars = append(vars, moreVariables...)
 	for _, need := range header(t, file, "needs") {
 		switch need {
+		case "guest-extras", "guest-debian13":
+			testenv.Fetched(t, need, "usr", "sbin", "sshd")
 		case "ansible", "wheels":
 			vars = append(vars, strings.ToUpper(need)+"="+testenv.Fetched(t, need))
 		case "onedir":

@@ -25,6 +25,8 @@ mount -t proc proc proc
 # The kernel is the host's: no state may tune it.
 mount --bind -o ro proc/sys proc/sys
 mount -t tmpfs -o mode=755 tmpfs run
+# From Debian 13 on, systemd keeps /tmp in memory.
+grep -q '^12\.' etc/debian_version || mount -t tmpfs -o nosuid,nodev tmpfs tmp
 mount -t tmpfs -o mode=755 tmpfs dev
 for device in null zero full random urandom tty; do
 	: >"dev/$device"

@@ -46,6 +46,9 @@ type Options struct {
 	Name string
 	// Salt is one of testenv.SaltVersions, or empty for a guest without Salt.
 	Salt string
+	// Root is empty for minimal Debian 12, "extras" for one with more shells and dnf, or "debian13".
+	// Debian 13 has only the newest Salt.
+	Root string
 	// Bare removes Python and every xz.
 	Bare bool
 	// Reboots lets the guest reboot.
@@ -108,12 +111,19 @@ func (g *Guest) start(opts Options) error {
 
 func (g *Guest) boot(dir, publicKey string, opts Options) error {
 	args := []string{"--mount", "--pid", "--net", "--ipc", "--uts", "--fork", "--kill-child", "sh", "-c", bootScript}
+	root, salt := testenv.Cache("guest"), testenv.Cache("salt", opts.Salt)
+	if opts.Root != "" {
+		root += "-" + opts.Root
+	}
+	if opts.Root == "debian13" {
+		salt = testenv.Cache("salt", opts.Root)
+	}
 	env := []string{
-		guestPath, "ROOT=" + testenv.Cache("guest"), "NAME=" + cmp.Or(opts.Name, "guest"),
+		guestPath, "ROOT=" + root, "NAME=" + cmp.Or(opts.Name, "guest"),
 		"PASSWORD=" + Password, "PUBLIC_KEY=" + publicKey, "SALT_HOME=" + SaltHome,
 	}
 	if opts.Salt != "" {
-		env = append(env, "SALT="+testenv.Cache("salt", opts.Salt))
+		env = append(env, "SALT="+salt)
 	}
 	if opts.Bare {
 		env = append(env, "BARE=1")

@@ -23,6 +23,12 @@ debian_root() {
 # guest_root DIR makes the lowest layer of every test guest. It has no xz, as minimal Debian has none.
 guest_root() { debian_root "$1" python3,busybox,procps,mount,gpg,gpg-agent; }
 
+# debian13_root DIR makes the same of Debian 13.
+debian13_root() { suite=trixie guest_root "$1"; }
+
+# extras_root DIR makes a Debian 12 that also has the shells that guests use, and dnf with the tools to build RPMs.
+extras_root() { debian_root "$1" python3,busybox,procps,mount,mksh,ksh93u+m,yash,csh,fish,dnf,rpm,createrepo-c; }
+
 # demo_disk DIR SALT_VERSION makes base.qcow2, with systemd and Salt, and the key of its login. The disk
 # has no boot loader: QEMU is given the vmlinuz and initrd that lie beside it.
 demo_disk() {

@@ -20,6 +20,13 @@ salt_venv() {
 	"$1/bin/salt-call" --version
 }
 
+# debian13_salt DIR VERSION installs Salt for Debian 13's Python. It runs only in that guest.
+debian13_salt() {
+	install_package "$work/python" python 3.13
+	"$work/python/bin/python3" -m venv "$1"
+	"$1/bin/pip" install "salt==$2"
+}
+
 # salt_onedir ARCHIVE VERSION makes a stand-in for Salt's onedir archive: real Salt and a relocatable Python.
 salt_onedir() {
 	local dir=$work/salt

@@ -12,6 +12,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
@@ -31,6 +32,8 @@ type visit struct {
 	// ended is whether events is closed.
 	ended bool
 	tail  wire.Tail
+	// installerOutput is empty but for the time in which the bootstrap script may fail.
+	installerOutput installer.Output
 	// second is the result that a script which goes through the steps by itself has sent for Verify.
 	second *result.Result
 	// waiting is whether the script waits for the next step.
@@ -65,7 +68,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, e
 	}
 	if err = v.follow(step, &reply); err != nil {
 		v.Output.ReleaseOutput()
-		err = fmt.Errorf("%w%s", err, &v.tail)
+		err = fmt.Errorf("%w%s%s", err, &v.tail, advice.ForSaltThatDoesNotStart(v.tail.String()))
 	}
 	return reply, err
 }
@@ -106,7 +109,7 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 		case wire.Second:
 			v.second, err = result.Parse([]byte(e.text))
 		case wire.Fail:
-			err = errors.New(e.text)
+			err = v.installerOutput.Explain(errors.New(e.text), v.Facts().Platform)
 		case wire.Waiting, wire.End:
 			status, err = strconv.Atoi(strings.TrimSpace(e.text))
 		default:
@@ -169,8 +172,14 @@ func (v *visit) show(step engine.Step, e event) {
 	case wire.Note:
 		v.Output.Say(e.text)
 	case wire.Installer:
-		v.Output.Say(fetch.Redact(e.text))
+		if line := v.installerOutput.Add(e.text); line != "" {
+			v.Output.Say("  " + fetch.Redact(line))
+		}
 	case wire.Phase:
+		if e.text != "cleanup" {
+			// What fails from now on is not the installer.
+			v.installerOutput = installer.Output{}
+		}
 		v.Output.Phase(e.text)
 	case wire.Version:
 		if step == engine.Apply {

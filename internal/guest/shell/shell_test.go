@@ -16,7 +16,7 @@ import (
 func FuzzQuote(f *testing.F) {
 	for _, seed := range []string{
 		"", "plain", "it's", `'\''`, `"$(id)" ` + "`id` ${HOME} $1", "a\nb\r\n\n", `\`, `\n \0 \c %s %`, "-n", "!! # ~ * ? [a] {a,b}",
-		"\x01\x7f\x81\x88\xff", "naïve 😀", "); exit 3; (", "\\\n", "}\n} </dev/null", "\x017",
+		"\x01\x7f\x81\x88\xff", "naïve 😀", "); exit 3; (", "\\\n", "}\n} </dev/null", "\x017", strings.Repeat("a long 'text'\n", 200),
 	} {
 		f.Add(seed)
 	}

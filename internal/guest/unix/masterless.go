@@ -69,24 +69,33 @@ func (m *masterless) Facts() job.Facts {
 // Send uploads the script and the archive as one file, after any installer and secrets.
 func (m *masterless) Send(ctx context.Context, j job.Job) error {
 	if j.Installer != nil {
-		if err := m.Put(ctx, m.Inbox+"/installer", j.Installer.Content, j.Installer.Content.Size()); err != nil {
+		if err := m.putInstaller(ctx, j.Installer); err != nil {
 			return err
 		}
 	}
 	script := m.script(j)
-	size := int64(len(script)) + j.Archive.Size()
-	if err := m.Put(ctx, m.Inbox+"/run", io.MultiReader(strings.NewReader(script), j.Archive), size); err != nil {
+	size, err := m.putArchive(ctx, m.Inbox+"/run", script, j.Archive)
+	if err != nil {
 		return err
 	}
 	m.launch = shell.Inline(Script(m.variables(map[string]string{
-		"size":     strconv.FormatInt(size, 10),
-		"offset":   strconv.Itoa(len(script) + 1),
-		"use_sudo": shell.Flag(m.Sudo),
-	}), "messages", "launch"))
+		"size":        strconv.FormatInt(size, 10),
+		"script_size": strconv.Itoa(len(script)),
+		"use_sudo":    shell.Flag(m.Sudo),
+		"has_tar":     shell.Flag(m.hasTar),
+	}), "messages", "unpack", "launch"))
 	if m.Vault == "" {
 		return nil
 	}
 	return m.putSecrets(ctx, j.Secrets)
+}
+
+func (m *masterless) putInstaller(ctx context.Context, file *job.Installer) error {
+	if file.Method != installer.Portable {
+		return m.Put(ctx, m.Inbox+"/installer", file.Content, file.Content.Size())
+	}
+	_, err := m.putArchive(ctx, m.Inbox+"/installer", "", file.Content)
+	return err
 }
 
 func (m *masterless) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) {
@@ -132,6 +141,7 @@ func (m *masterless) script(j job.Job) string {
 		"needs_programs": shell.Flag(j.NeedsPrograms || j.Installer != nil && j.Installer.Method == installer.Portable),
 		"arguments":      j.Arguments,
 		"install_method": "",
+		"has_tar":        shell.Flag(m.hasTar),
 	})
 	if j.Installer != nil {
 		variables["install_method"] = j.Installer.Method
@@ -152,8 +162,11 @@ func (m *masterless) script(j job.Job) string {
 		fmt.Fprintf(&files, "printf %%s %s >\"$work\"/%s || return\n", shell.Quote(string(j.Files[name])), shell.Quote(name))
 	}
 	mkdir := "(umask 077 && mkdir -p " + strings.Join(slices.Sorted(maps.Keys(folders)), " ") + ") || return\n"
-	return "write_files() {\n" + mkdir + files.String() + "}\n" +
-		Script(variables, "messages", "processes", "places", "salt", "install", "folders", "secrets", "work") + m.work + Script(nil, "boot", "reboot", "main")
+	parts := []string{"messages", "processes", "places", "salt", "unpack", "folders", "secrets", "work"}
+	if j.Installer != nil {
+		parts = append(parts, "install", "package-locks", "package-version", "minion-service")
+	}
+	return "write_files() {\n" + mkdir + files.String() + "}\n" + Script(variables, parts...) + m.work + Script(nil, "boot", "reboot", "main")
 }
 
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {
@@ -171,5 +184,6 @@ func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error 
 	if _, err := files.WriteTarGz(ctx, &packed); err != nil {
 		return err
 	}
-	return m.Put(ctx, m.Vault+"/packed", &packed, int64(packed.Len()))
+	_, err := m.putArchive(ctx, m.Vault+"/packed", "", io.NewSectionReader(bytes.NewReader(packed.Bytes()), 0, int64(packed.Len())))
+	return err
 }

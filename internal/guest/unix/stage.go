@@ -42,6 +42,8 @@ type Stage struct {
 	conn                *guest.Conn
 	needs               job.Needs
 	home, cwd, saltCall string
+	// hasTar is whether the guest has both tar and gzip.
+	hasTar bool
 }
 
 // Open probes the guest in one command. It returns job.ErrOtherSystem if the guest has no sh.
@@ -79,7 +81,8 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	}
 
 	system, arch, _ := strings.Cut(facts["system"], " ")
-	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch}
+	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch, Distribution: facts["distribution"]}
+	s.hasTar = facts["tar"] != ""
 	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
 	s.Sudo, s.CleanStdin = facts["sudo"] != "", conn.Type == "ssh" && facts["terminal"] == ""
 	s.Boot = readBoot(facts)

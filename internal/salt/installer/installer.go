@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
@@ -19,9 +20,15 @@ type Platform struct {
 	OS string
 	// Arch is the output of uname -m, or PROCESSOR_ARCHITECTURE.
 	Arch string
+	// Distribution has the words of ID and ID_LIKE in /etc/os-release, such as "rocky rhel centos fedora".
+	Distribution string
 }
 
 func (p Platform) windows() bool { return p.OS == "windows" }
+
+func (p Platform) like(distribution string) bool {
+	return slices.Contains(strings.Fields(p.Distribution), distribution)
+}
 
 // Package is an installer that is ready to upload.
 type Package struct {
@@ -77,7 +84,24 @@ func Fetch(ctx context.Context, cache fetch.Cache, r Request, p Platform) (Packa
 	if pkg.Path, pkg.Source, err = obtain(ctx, cache, r, p, f); err != nil {
 		return Package{}, err
 	}
-	return pkg, nil
+	if r.Method == Bootstrap && p.like("arch") && r.Version != "" && !exact(r.Version) && needsExactReleaseOnArch(pkg.Path) {
+		pkg.Args, err = argumentsForNewestRelease(ctx, cache, r)
+	}
+	return pkg, err
+}
+
+// argumentsForNewestRelease returns the script's arguments with the series replaced by its newest release.
+func argumentsForNewestRelease(ctx context.Context, cache fetch.Cache, r Request) (string, error) {
+	folder, err := onedirSite.folder()
+	if err != nil {
+		return "", err
+	}
+	release, err := newest(ctx, cache, folder, r.Version)
+	if err != nil {
+		return "", err
+	}
+	args, _, err := shellArguments(r.BootstrapArgs, release)
+	return args, err
 }
 
 // obtain returns the installer's path in the cache and a description of its source.

@@ -31,8 +31,8 @@ const (
 )
 
 var (
-	linux   = Platform{"linux", "aarch64"}
-	windows = Platform{"windows", "AMD64"}
+	linux   = Platform{OS: "linux", Arch: "aarch64"}
+	windows = Platform{OS: "windows", Arch: "AMD64"}
 )
 
 // mirror stands in for both of Salt's sites.
@@ -267,8 +267,8 @@ func TestFailuresNameTheirCauseAndCacheNothing(t *testing.T) {
 		{portable("/outside"), linux, "everything in the folder salt/"},
 		{portable("/other"), linux, "no salt/salt-call"},
 		{Request{Method: Portable, Version: "3006"}, linux, "lists no release of Salt 3006"},
-		{Request{Method: Portable, Version: "3008.99"}, Platform{"darwin", "arm64"}, "salt-3008.99-onedir-macos-arm64.tar.xz.sha256: the server answered 404"},
-		{Request{Method: Portable}, Platform{"freebsd", "amd64"}, "no portable archive for freebsd on amd64"},
+		{Request{Method: Portable, Version: "3008.99"}, Platform{OS: "darwin", Arch: "arm64"}, "salt-3008.99-onedir-macos-arm64.tar.xz.sha256: the server answered 404"},
+		{Request{Method: Portable}, Platform{OS: "freebsd", Arch: "amd64"}, "no portable archive for freebsd on amd64"},
 	} {
 		if _, err := Fetch(t.Context(), m.cache, test.request, test.platform); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%+v: got %v, want %q", test.request, err, test.want)

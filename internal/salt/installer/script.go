@@ -15,7 +15,18 @@ import (
 
 const maxScriptSize = 16 << 20
 
-var shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da)?sh\s`)
+var (
+	shellShebang  = regexp.MustCompile(`^#!.*[/ ](ba|da)?sh\s`)
+	scriptVersion = regexp.MustCompile(`(?m)^__ScriptVersion="([\d.]+)"`)
+)
+
+// needsExactReleaseOnArch reports whether a file is one of Salt's scripts from before 2026.09.28.
+// On Arch Linux, those put a bare series into the address of an archive, where there is none.
+func needsExactReleaseOnArch(file string) bool {
+	script, _ := os.ReadFile(file) // The upload reports a file that cannot be read.
+	match := scriptVersion.FindSubmatch(script)
+	return match != nil && string(match[1]) < "2026.09.28"
+}
 
 // writeShell undoes what an editor or Git on Windows does to a script, which sh cannot read.
 func writeShell(_ context.Context, src, dst string) error {

@@ -97,7 +97,11 @@ class Agent:
         archive = self.work + "/thin.tgz"
         if os.path.exists(archive):
             os.mkdir(self.thin, 0o700)
-            if subprocess.call(["tar", "-xzmof", archive, "-C", self.thin]) != 0:
+            # Python is slower than tar, which minimal guests lack.
+            command = [sys.executable, "-m", "tarfile", "--extract", archive, self.thin]
+            if shutil.which("tar") and shutil.which("gzip"):
+                command = ["tar", "-xzmof", archive, "-C", self.thin]
+            if subprocess.call(command) != 0:
                 raise OSError(f'cannot unpack Salt in "{self.work}"; check that its disk has 100 MB free')
             os.remove(archive)
 

@@ -17,9 +17,9 @@ undo_outside() { [ ! -f "$work/link" ] || rm -f "$(cat "$work/link")"; }
 
 do_work() {
 	find_python
-	unpack "$1"
+	unpack_trees "$1"
 	# States may save grains there. It is removed again if it stays empty.
 	make_folder "$config_dir" 755 2>/dev/null
 	configure
-	exec "$python" -E -s "$work/python/packer_agent.py" "$inbox" "$vault"
+	exec "$python" -E -s "$work/python/packer_agent.py" "$inbox" "$vault" 9>&9
 }

@@ -41,5 +41,6 @@ remove_copies() {
 			done
 		done
 	done </proc/mounts
-	rm -rf "$@"
+	# The Korn shells pass on only the descriptors that a command names. The second rm is for when they are not open.
+	rm -rf "$@" 2>/dev/null 7<&7 8<&8 || rm -rf "$@"
 }

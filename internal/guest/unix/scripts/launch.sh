@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Starts the uploaded script with root's rights.
-# Given: inbox, vault, size, offset, use_sudo, has_sudo_password.
+# Given: inbox, vault, size, script_size, use_sudo, has_sudo_password.
 
 give_up() {
 	rm -rf "$inbox" ${vault:+"$vault"}
@@ -10,13 +10,13 @@ give_up() {
 arrived=$(wc -c <"$inbox/run")
 [ "${arrived:-0}" -eq "$size" ] || give_up "the upload was cut short: $((arrived)) of $size bytes arrived"
 if [ "$vault" ]; then
-	tar -xzmof "$vault/packed" -C "$vault" || give_up "the secrets did not arrive whole"
+	unpack "$vault/packed" 0 "$vault" || give_up "the secrets did not arrive whole"
 	rm -f "$vault/packed"
 fi
 
 # When a terminal goes away, sudo kills its command before that can clean up. So its command only waits for ours.
 # shellcheck disable=SC2016
-set -- sh -c 'sh "$0" start "$1" & wait $!' "$inbox/run" "$offset"
+set -- sh -c 'sh "$0" start "$1" & wait $!' "$inbox/run" "$script_size"
 if [ -z "$use_sudo" ]; then
 	"$@"
 elif [ "$has_sudo_password" ]; then

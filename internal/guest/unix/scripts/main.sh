@@ -104,7 +104,7 @@ watch() {
 	while alive $$; do
 		sleep 1 >/dev/null 2>&1 9>&- &
 		wait $!
-		if ! send beat 2>/dev/null || [ -e "/tmp/$id.stop" ]; then
+		if ! beat 2>/dev/null || [ -e "/tmp/$id.stop" ]; then
 			[ "$stopped" ] || kill_family "$worker"
 			stopped=1
 		fi

@@ -65,10 +65,12 @@ start_janitor() {
 		sshd* | dropbear)
 			# shellcheck disable=SC2016
 			(
+				# Written after the parenthesis, these would leave a process of yash that holds the command's output.
+				exec >/dev/null 2>&1 9>&-
 				trap '' HUP
 				cd / && detach sh -c 'while [ -d "$2" ] && { kill -0 "$1" || [ -d "/proc/$1" ]; }; do sleep 0.2 || sleep 1; done
 					[ -d "$2" ] && rm -rf "$2" ${3:+"$3"}' janitor "$session" "$inbox" "$vault"
-			) >/dev/null 2>&1 9>&- &
+			) &
 			return
 			;;
 		esac
@@ -84,9 +86,9 @@ fact home "$HOME"
 fact cwd "$PWD"
 [ -t 1 ] && fact terminal 1
 tell_boot
-for tool in tar gzip; do
-	command -v $tool >/dev/null || fail "the guest has no $tool; install it in an earlier provisioner"
-done
+command -v tar >/dev/null && command -v gzip >/dev/null && fact tar 1
+# shellcheck disable=SC1091 # a file of the guest's
+[ -r /etc/os-release ] && (. /etc/os-release && fact distribution "${ID-} ${ID_LIKE-}")
 if [ "$uid" != 0 ] && [ -z "$disable_sudo" ]; then
 	check_sudo
 	fact sudo 1

@@ -5,8 +5,8 @@
 describe() {
 	if [ -r "/proc/$1/stat" ]; then
 		read -r row 2>/dev/null <"/proc/$1/stat" || return
-		program=${row#*(} row=${row##*) }
-		program=${program%)*} row=${row#* }
+		program=${row#*\(} row=${row##*\) }
+		program=${program%\)*} row=${row#* }
 		parent=${row%% *}
 	else
 		row=$(ps -o ppid= -o comm= -p "$1" 2>/dev/null) || return

@@ -9,9 +9,9 @@ load_environment() {
 	[ -z "$vault" ] || . "$vault/environment"
 }
 
-# unpack OFFSET unpacks the archive that follows this script into $work.
-unpack() {
-	tail -c "+$1" "$0" | tar -xzmof - -C "$work" || fail "cannot unpack the trees in \"$work\""
+# unpack_trees SCRIPT_SIZE unpacks the archive that follows this script into $work.
+unpack_trees() {
+	unpack "$0" "$1" "$work" || fail "cannot unpack the trees in \"$work\""
 	# Shells hold this file open, so removing it would not free its space.
 	true >"$0"
 }
@@ -48,7 +48,7 @@ make_root() {
 tidy() {
 	[ -f "$work/untidy" ] || return 0
 	python=$(cat "$work/untidy")
-	"$python" -E -s "$work/python/packer_tidy.py" "$@"
+	"$python" -E -s "$work/python/packer_tidy.py" "$@" 9>&9
 }
 
 # undo_outside undoes what this kind of work has left outside its folder, but for the trees.
@@ -73,7 +73,7 @@ pause_work() {
 }
 
 do_work() {
-	unpack "$1"
+	unpack_trees "$1"
 	get_salt
 	rm -rf "$inbox"
 
@@ -93,6 +93,6 @@ do_work() {
 	# The user's variables may have the same names as ours.
 	set -- "$salt_call" "$work" "$arguments" "$place_first"
 	load_environment
-	[ -z "$4" ] || "$1" -c "$2/place" || exit
-	eval "\"\$1\" --local -c \"\$2/conf\" $3"
+	[ -z "$4" ] || "$1" -c "$2/place" 9>&9 || exit
+	eval "\"\$1\" 9>&9 --local -c \"\$2/conf\" $3"
 }

@@ -1,0 +1,114 @@
+# shellcheck shell=sh disable=SC2154
+# shellcheck disable=SC3013 # every sh that we meet has test -ef
+# Salt's packages enable and start a minion. This stops and disables it again, and removes the
+# key and id that it made. Given: keep_service, seed_folder, work, config_dir.
+
+# Writes down what the guest lacks before the installation, since only that may
+# be undone. The record is a file, so that a cancelled installation can be undone too.
+record_minion() {
+	{
+		for path in /tmp/bootstrap-salt.log /tmp/bootstrap-salt.logpipe; do
+			[ -e "$path" ] || echo "remove $path"
+		done
+		if [ -z "$keep_service" ]; then
+			minion_enabled || echo disable
+			minion_running || record_idle_minion
+		fi
+	} >"$work/minion.new" && mv "$work/minion.new" "$work/minion.undo"
+}
+
+# seeds_key WORD is true if the folder or archive that -c names has the minion's key. One at a URL may have it.
+seeds_key() (
+	[ "$1" ] && load_environment && eval "set -- $1" || exit
+	case $1 in *://*) exit 0 ;; esac
+	[ -f "$1/minion.pem" ] || { [ -f "$1" ] && tar -tf "$1" | grep -q '/minion\.pem$'; }
+)
+
+record_idle_minion() {
+	echo stop
+	set -- "$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub"
+	seeds_key "${seed_folder-}" && set --
+	for path in "$@" "$config_dir/minion_id" "$config_dir/minion.d/_schedule.conf" \
+		"$config_dir/pki/minion/minion_master.pub" /var/log/salt/minion /var/run/salt-minion.pid; do
+		[ -e "$path" ] || [ -L "$path" ] || echo "remove $path"
+	done
+	# These folders may belong to a package, so they are emptied and kept.
+	for path in /var/cache/salt/minion /var/run/salt/minion; do
+		[ -n "$(ls -A "$path" 2>/dev/null)" ] || echo "empty $path"
+	done
+}
+
+# Undoes what record_minion wrote down. Returns 1 if the service would not yield.
+tidy_minion() {
+	[ -f "$work/minion.undo" ] || return 0
+	undo_status=0
+	if grep -qx stop "$work/minion.undo"; then
+		stop_minion </dev/null >/dev/null 2>&1 || undo_status=1
+	fi
+	while read -r action path; do
+		case $action in
+		disable) disable_minion </dev/null >/dev/null 2>&1 || undo_status=1 ;;
+		remove) rm -f "$path" ;;
+		empty) rm -rf "${path:?}"/* "$path"/.[!.]* ;;
+		esac
+	done <"$work/minion.undo"
+	rm -f "$work/minion.undo"
+	return "$undo_status"
+}
+
+# Prints the ids of the minion's processes. In a chroot, /proc also shows the
+# host's minion, which has another root.
+minion_processes() {
+	grep -l /salt-minion /proc/[0-9]*/cmdline 2>/dev/null | while read -r process; do
+		process=${process%/cmdline}
+		if [ "$process/root" -ef / ] && tr '\0' ' ' <"$process/cmdline" |
+			grep -Eq '^([^ ]*(python[0-9.]*|sh) +(-[^ ]+ +)*)?[^ ]*/salt-minion( |$)'; then
+			echo "${process#/proc/}"
+		fi
+	done 2>/dev/null
+}
+
+minion_running() {
+	# In a chroot, systemctl succeeds without an answer.
+	case $(systemctl is-active salt-minion 2>/dev/null) in
+	active | activating | reloading) return 0 ;;
+	esac
+	launchctl print system/com.saltstack.salt.minion >/dev/null 2>&1 || [ -n "$(minion_processes)" ]
+}
+
+# Prints the links by which systemd, SysV init and OpenRC start the minion at boot.
+minion_boot_links() {
+	for link in /etc/systemd/system/*.wants/salt-minion.service /etc/rc[2-5].d/S??salt-minion /etc/runlevels/*/salt-minion; do
+		[ ! -L "$link" ] || echo "$link"
+	done
+}
+
+minion_enabled() {
+	[ -z "$(minion_boot_links)" ] || return 0
+	[ -f /Library/LaunchDaemons/com.saltstack.salt.minion.plist ] &&
+		! launchctl print-disabled system | grep -Eq '"com.saltstack.salt.minion" => (true|disabled)'
+}
+
+# Each service manager is tried; those that the guest lacks simply fail.
+stop_minion() {
+	systemctl stop salt-minion
+	launchctl bootout system/com.saltstack.salt.minion
+	minion_running || return 0
+	/etc/init.d/salt-minion stop
+	for signal in TERM TERM KILL; do
+		minion_running || return 0
+		minion_processes | while read -r process; do kill -s "$signal" "$process"; done
+		minion_running || return 0
+		sleep 1
+	done
+	! minion_running
+}
+
+disable_minion() {
+	minion_enabled || return 0
+	systemctl disable salt-minion
+	launchctl disable system/com.saltstack.salt.minion
+	update-rc.d salt-minion disable || chkconfig salt-minion off
+	minion_boot_links | while read -r link; do rm -f "$link"; done
+	! minion_enabled
+}
