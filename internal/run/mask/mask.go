@@ -1,7 +1,11 @@
 // Package mask hides secret values in text that Salt or a guest produced.
 //
-// A secret rarely comes back as it was given: it is quoted, escaped or URL-encoded, often
-// several times over. So each text is searched twice, as it stands and with all of that undone.
+// A secret rarely comes back as it was given: it is quoted, escaped or URL-encoded, often several times over, and Salt
+// wraps and shortens long values. So each text is searched twice, as it stands and with all quoting undone, and parts
+// of a long secret are hidden too.
+//
+// This is our own code because Packer's filter for sensitive variables replaces only exact copies of a value, and HCL
+// templates do not tell a plugin which values those are.
 package mask
 
 import (
@@ -19,28 +23,34 @@ import (
 // Replacement stands for a secret, as it does in Packer's own output.
 const Replacement = "<sensitive>"
 
-// Lengths, in characters, from which a value counts as a secret.
+// The shortest values, in characters, that count as secrets: any value, one that mixes letters with digits, and one
+// whose key names a secret.
 const (
-	anyValue    = 8
-	mixedValue  = 6 // letters with digits
-	namedSecret = 4
+	minAnyValue    = 8
+	minMixedValue  = 6
+	minNamedSecret = 4
 )
 
-// fragment is the length in bytes from which a part of a secret is hidden too,
-// since Salt wraps and shortens the long values that it repeats.
+// fragment is the length in bytes of the shortest part of a long secret that is hidden by itself. Parts have to be
+// hidden since Salt wraps and shortens the long values that it repeats.
 const fragment = 16
 
 var (
 	secretName = regexp.MustCompile(`pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
 	credential = regexp.MustCompile(`://([^/:@\s]*:)?([^/\s]+)@`)
-	// ownMark matches what the plugin itself puts into a text, and has to recognise later.
+	// ownMark matches the marks that the plugin itself puts into a text. They are never masked, since it reads them
+	// again later.
 	ownMark = regexp.MustCompile(Replacement + `|\[\d+ (characters|lines) left out\]`)
-	// Each kind of piece has a seed of its own, so that one list can hold the hashes of all.
-	// A piece is hidden anywhere: it is a short secret, or a fragment of a long one.
+	// The masker searches for pieces of secrets, which it stores as hashes. Each kind of piece is hashed with its own
+	// seed, so that one sorted list can hold all kinds.
+	//
+	// anywhere is for pieces that are hidden wherever they occur: a whole short secret, or a fragment of a long one.
 	anywhere = maphash.MakeSeed()
-	// Folding a secret at a space leaves its head at a line's end, and its tail at a line's start.
+	// head and tail are for the first and last words of a secret. When a secret is wrapped at a space, its head ends
+	// one line and its tail starts the next.
 	head, tail = maphash.MakeSeed(), maphash.MakeSeed()
-	// These are the first or last pieces of secrets that start or end with a quote or a backslash.
+	// quotedEnd is for the first or last piece of a secret that starts or ends with a quote or a backslash. The quotes
+	// next to such a piece are hidden with it.
 	quotedEnd = maphash.MakeSeed()
 )
 
@@ -51,14 +61,16 @@ func NamesSecret(name string) bool { return secretName.MatchString(strings.ToLow
 type Masker struct {
 	mu      sync.Mutex
 	secrets map[secret]bool
-	// tiny are the secrets that are too short for pieces.
+	// tiny are the secrets that are too short to be pieces. They are compared directly.
 	tiny []string
 
-	// The other fields are filled on use, since Packer checks a block several times before it runs it.
+	// The fields below are an index of secrets. It is built only when text is masked, since Packer checks a block
+	// several times before it runs it. indexed is how many secrets the index has.
 	indexed int
 	// pieces are sorted hashes.
 	pieces []uint64
-	// sizes[a][b] has bit n-1 set if a piece of n bytes to hide anywhere starts with the bytes a and b.
+	// sizes saves most look-ups in pieces. sizes[a][b] has bit n-1 set if an `anywhere` piece of n bytes starts with
+	// the bytes a and b.
 	sizes *[256][256]uint16
 }
 
@@ -67,22 +79,21 @@ type secret struct {
 	named bool
 }
 
-// Add takes a value, and leaves it alone if it is too short to be a secret.
-// named is whether the user gave it under a name that NamesSecret accepts.
+// Add makes value a secret, unless it is too short. named is whether the user gave it under a name that NamesSecret accepts.
 func (m *Masker) Add(value string, named bool) {
 	if value = strings.TrimSpace(value); isSecret(value, named) {
 		m.keep(secret{value, named})
 	}
 }
 
-// AddChosen takes a value that the user has called a secret, however short it is.
+// AddChosen makes value a secret however short it is. It is for values that the user has marked as secret.
 func (m *Masker) AddChosen(value string) {
 	if value = strings.TrimSpace(value); value != "" {
 		m.keep(secret{value, true})
 	}
 }
 
-// AddCredentials takes the password or token of each URL in text, since a program may print that without the rest.
+// AddCredentials adds the password or token of each URL in text, since a program may print that without the rest of the URL.
 func (m *Masker) AddCredentials(text string) {
 	for _, match := range credential.FindAllStringSubmatch(text, -1) {
 		// Without a password, a short word is just a login.
@@ -101,12 +112,12 @@ func (m *Masker) keep(s secret) {
 
 func isSecret(value string, named bool) bool {
 	switch length := utf8.RuneCountInString(value); {
-	case length >= anyValue:
+	case length >= minAnyValue:
 		return true
 	case named:
-		return length >= namedSecret
+		return length >= minNamedSecret
 	default:
-		return length >= mixedValue && strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
+		return length >= minMixedValue && strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
 	}
 }
 
@@ -142,8 +153,8 @@ func (m *Masker) index() {
 func (m *Masker) addForms(secret string, add func(string)) {
 	add(secret)
 	bare := strings.TrimSpace(unquoteText(secret))
-	// What little is left of a secret that is nearly all quotes would be found in any text.
-	if len(bare) < namedSecret {
+	// If a secret is nearly all quotes, the few characters that remain would match in any text.
+	if len(bare) < minNamedSecret {
 		return
 	}
 	if bare != secret {
@@ -154,8 +165,9 @@ func (m *Masker) addForms(secret string, add func(string)) {
 
 func needsEscape(r rune) bool { return isQuoting(r) || r > unicode.MaxASCII }
 
-// quotedForms returns the commonest ways to quote a secret. Undoing the quotes misses it where
-// the text around it completes an escape, as the \ before "tiger" does, or where too little is left.
+// quotedForms returns the commonest quoted spellings of a secret, to search for as they are. Searching the unquoted
+// text is not enough in two cases: the text before the secret completes an escape, as \ does before "tiger", or too
+// little of the secret is left without its quotes.
 func quotedForms(secret string) []string {
 	doubled := strings.ReplaceAll(secret, `\`, `\\`)
 	ascii := strconv.QuoteToASCII(secret)
@@ -165,7 +177,7 @@ func quotedForms(secret string) []string {
 	}
 }
 
-// addIfShort leaves out a longer line, whose fragments are among those of the whole value.
+// addIfShort adds a short line of a secret. A longer line is covered by the fragments of the whole value.
 func (m *Masker) addIfShort(line string) {
 	if len(line) <= fragment {
 		m.addPieces(line)
@@ -173,14 +185,15 @@ func (m *Masker) addIfShort(line string) {
 }
 
 func (m *Masker) addPieces(secret string) {
-	if len(secret) < namedSecret {
+	if len(secret) < minNamedSecret {
 		m.tiny = append(m.tiny, secret, url.QueryEscape(secret))
 		return
 	}
 	size := min(len(secret), fragment)
 	for start := 0; start+size <= len(secret); start++ {
-		// Indentation and ruled lines are in every log, and give nothing away.
-		if piece := secret[start : start+size]; size == len(secret) || strings.ContainsFunc(piece, isNotRuling) {
+		// Skip a fragment that is only white space or a separator such as -----. Every log has those, and they give
+		// nothing away.
+		if piece := secret[start : start+size]; size == len(secret) || strings.ContainsFunc(piece, isNotFiller) {
 			m.add(anywhere, piece)
 			m.sizes[piece[0]][piece[1]] |= 1 << (size - 1)
 		}
@@ -196,10 +209,11 @@ func (m *Masker) has(kind maphash.Seed, piece string) bool {
 	return found
 }
 
-func isNotRuling(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
+func isNotFiller(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
 
+// addEnds adds the head, tail and quotedEnd pieces of a secret. bare is the secret without its quoting.
 func (m *Masker) addEnds(secret, bare string) {
-	for size := namedSecret; size < min(fragment, len(bare)); size++ {
+	for size := minNamedSecret; size < min(fragment, len(bare)); size++ {
 		if bare[size] == ' ' {
 			m.add(head, bare[:size])
 		}

@@ -50,7 +50,7 @@ func (m *Masker) find(text string) []bool {
 	}
 	m.findUnquoted(unquote(text), hide)
 	m.findFolded(text, hide)
-	// A text is often masked twice, and a short secret may be a part of a mark.
+	// Leave our own marks intact: a text is often masked twice, and a short secret may occur inside a mark.
 	if slices.Contains(hidden, true) {
 		for _, mark := range ownMark.FindAllStringIndex(text, -1) {
 			clear(hidden[mark[0]:mark[1]])
@@ -59,14 +59,16 @@ func (m *Masker) find(text string) []bool {
 	return hidden
 }
 
-// lookAhead is more than the bytes in which a piece of a secret can be spelled.
+// lookAhead is more bytes than a piece of a secret can take up, however it is escaped.
 const lookAhead = 1024
 
-// Cut divides the start of an endless line into what can be masked now, and what has to wait for the text that follows.
+// Cut splits a long line whose end has not arrived yet. ready can be masked now. rest may hold the start of a secret,
+// so it has to wait for the text that follows.
 func (m *Masker) Cut(text string) (ready, rest string) {
 	end := max(0, len(text)-lookAhead)
 	start := max(0, end-2*lookAhead)
-	// Of a secret that is longer than this, each side is long enough to be recognised.
+	// Move the cut back to before any secret that it would split, by at most lookAhead. If the secret is longer than
+	// that, both parts are long enough to be recognised.
 	for hidden := m.find(text[start:]); hidden != nil && end > start+lookAhead && hidden[end-start]; {
 		end--
 	}
@@ -78,7 +80,7 @@ func (m *Masker) Cut(text string) (ready, rest string) {
 
 // longestPiece returns the length of the longest piece that text starts with, or 0.
 func (m *Masker) longestPiece(text string) int {
-	if len(text) < namedSecret {
+	if len(text) < minNamedSecret {
 		return 0
 	}
 	sizes := m.sizes[text[0]][text[1]]
@@ -111,7 +113,7 @@ func (m *Masker) findFolded(text string, hide func(start, end int)) {
 	for line := range strings.Lines(text) {
 		bare := unquote(line)
 		words := strings.TrimSuffix(bare.text, " ")
-		for size := namedSecret; size < fragment && size <= len(words); size++ {
+		for size := minNamedSecret; size < fragment && size <= len(words); size++ {
 			if start := len(words) - size; m.has(head, words[start:]) {
 				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
 			}

@@ -12,9 +12,9 @@ import (
 // maxLayers is how many encodings, one inside another, are undone.
 const maxLayers = 8
 
-// unquoted is a text without its escapes, quotes and backslashes, and with one space for each
-// stretch of white space. Every form that Python, JSON, YAML, Jinja, a URL or a shell gives to
-// a value comes to the same unquoted text. It is for comparing, and not for reading.
+// unquoted is a text with its escapes decoded, its quotes and backslashes removed, and each run of white space reduced
+// to one space. However Python, JSON, YAML, Jinja, a URL or a shell spells a value, its unquoted text is the same. It
+// is only for comparing, and is never shown.
 type unquoted struct {
 	text string
 	// sources[i] is the part of the original that text[i] stands for.
@@ -50,7 +50,7 @@ func unquote(original string) unquoted {
 	return u
 }
 
-// unquoteText returns only the text, which for a large secret takes far less memory.
+// unquoteText is unquote without the positions in the original, which for a large secret take far more memory than the text.
 func unquoteText(original string) string {
 	u := unquoted{text: original}
 	u.undoQuoting()
@@ -90,7 +90,7 @@ func (u *unquoted) undoQuoting() {
 	})
 }
 
-// latin1 holds each byte at its own offset.
+// latin1 has the bytes 0 to 255 in order, so that latin1[b:b+1] is the byte b as a string.
 var latin1 = func() string {
 	var all [256]byte
 	for i := range all {
@@ -101,8 +101,8 @@ var latin1 = func() string {
 
 func isQuoting(r rune) bool { return r == '\\' || r == '\'' || r == '"' }
 
-// rewrite goes through the text. next returns what the first size bytes of its
-// argument become, which may not be longer than they are.
+// rewrite replaces the text from left to right, and keeps sources in step. next is given the remaining text, and
+// returns the replacement for its first size bytes. The replacement must not be longer than size.
 func (u *unquoted) rewrite(next func(text string) (result string, size int)) {
 	out := make([]byte, 0, len(u.text))
 	for at := 0; at < len(u.text); {
@@ -139,7 +139,7 @@ func decodeEscape(text string) (string, int) {
 	return text[:1], 1
 }
 
-// decodeBackslashes takes several backslashes for one, since each layer of quoting doubles them.
+// decodeBackslashes reads a backslash escape. Several backslashes count as one, since each layer of quoting doubles them.
 func decodeBackslashes(text string) (string, int) {
 	rest := strings.TrimLeft(text, `\`)
 	size := len(text) - len(rest)
@@ -164,10 +164,10 @@ func decodeBackslashes(text string) (string, int) {
 	case 'a', 'b', 'e', '0':
 		return "", size + 1
 	case '%', '&':
-		// It may stand before an escape of another kind, which becomes one of the above.
+		// Keep the backslash. A URL or HTML escape follows, which may decode to one of the letters above in the next round.
 		return `\`, size
 	}
-	// regex_escape puts one before each sign, also within the escapes of an inner layer.
+	// Drop the backslash. Salt's regex_escape filter puts one before each punctuation mark, even within another escape.
 	return "", size
 }
 
