@@ -10,32 +10,34 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// Applier is a way to apply states.
+// Applier is a way to apply states: salt-call in the guest, or salt-ssh on the host.
 type Applier interface {
-	// Reach probes the guest. If it fails, it leaves nothing there.
+	// Reach probes the guest and starts a visit. If it fails, it leaves nothing in the guest.
 	Reach(context.Context, Arrival) (Visit, error)
-	// Close frees what all visits have shared on the host.
+	// Close frees what the visits have shared on the host, such as the packed trees.
 	Close() error
 }
 
-// Arrival is what a visit starts with.
+// Arrival is what the engine tells an Applier at the start of a visit.
 type Arrival struct {
-	// Needs has the ID, the token, and what it says of earlier attempts and visits.
+	// Needs has the run's ID and token, and says what earlier attempts and visits may have left in the guest.
 	Needs job.Needs
-	// OneStep is whether Apply comes only once, and nothing but Verify and Finish after it.
-	// The guest can then go through them by itself, which saves round trips.
+	// OneStep is whether Apply is requested only once, followed at most by Verify and Finish. The guest can then run
+	// these steps without waiting for the host in between, which saves round trips.
 	OneStep bool
-	// WatchReboots is whether Salt has to stop when a state reboots. MayReboot is whether the run then goes on.
+	// WatchReboots is whether Salt has to stop when a state asks for a reboot. MayReboot is whether that reboot is
+	// allowed, so that the run continues after it.
 	WatchReboots, MayReboot bool
-	// MayKeep is whether Keep may follow.
+	// MayKeep is whether the engine may call Visit.Keep after a failure.
 	MayKeep bool
 	// Resumed is whether states have run during an earlier visit.
 	Resumed bool
-	// Finished is what Reply.Finished has held since the first step of this visit began, before the reboots.
+	// Finished has the records of the states that the current step finished before the guest rebooted. They come from
+	// Reply.Finished, and keep Salt from running those states again.
 	Finished []string
 }
 
-// SecretFiles returns the files, for job.Secrets, from which Salt learns what has finished.
+// SecretFiles returns Finished as a file for job.Secrets, from which Salt in the guest reads it.
 func (a Arrival) SecretFiles() map[string][]byte {
 	if len(a.Finished) == 0 {
 		return map[string][]byte{}
@@ -45,23 +47,24 @@ func (a Arrival) SecretFiles() map[string][]byte {
 
 // Visit is the part of a run that happens during one boot of the guest.
 type Visit interface {
-	// Boot is the guest's as the probe found it.
+	// Boot returns the guest's boot ID and shutdown status, as the probe found them.
 	Boot() job.Boot
-	// AskBoot asks the guest again, and works after Close too.
+	// AskBoot asks the guest for its current boot ID and shutdown status. It also works after Close.
 	AskBoot(context.Context) (job.Boot, error)
-	// Do carries out a step. The first call uploads what is needed. After an error or a reboot, no further step may follow.
+	// Do runs a step. The first call uploads what the run needs. After an error or a reboot, Do must not be called again.
 	Do(context.Context, Step) (Reply, error)
-	// Keep stops the run and has the guest keep what another try needs. It returns what
-	// to tell the user, or nothing if the guest has kept nothing. It works like Sweep if ctx has ended.
+	// Keep stops the run, but leaves its files in the guest so that the user can run Salt again by hand. It returns the
+	// instructions for that, or "" if the guest has kept nothing. Like Sweep, it works for a short time even if ctx is
+	// cancelled.
 	Keep(context.Context) string
-	// Sweep stops the run and removes what it staged, unless the guest has confirmed that
-	// it has done so. It works for a short time even if ctx has ended.
+	// Sweep stops the run and removes its staged files from the guest, unless the guest has confirmed that it removed
+	// them itself. It works for a short time even if ctx is cancelled.
 	Sweep(context.Context) error
 	// Close frees what the visit holds on the host.
 	Close()
 }
 
-// Step is what a guest is asked to do. packer_salt/steps.py knows the names.
+// Step is what a guest is asked to do. packer_salt/steps.py uses the same names.
 type Step string
 
 // The steps.
@@ -71,20 +74,21 @@ const (
 	Verify Step = "verify"
 	// Finish cleans up the guest.
 	Finish Step = "finish"
-	// FinishAndReboot then reboots it, if its system says that it needs that.
+	// FinishAndReboot cleans up, and then reboots the guest if its system says that a reboot is required.
 	FinishAndReboot Step = "finish-and-reboot"
 )
 
-// Reply is what a step has brought, as far as it got.
+// Reply is what the guest reported during a step. If the step failed, it has what arrived until then.
 type Reply struct {
 	SaltVersion, TreeDigest string
-	// Started is whether Salt began on the states.
+	// Started is whether Salt began to apply the states.
 	Started bool
 	// Result is nil if none arrived.
 	Result *result.Result
 
-	// Finished has a record for each state that ended, if reboots are watched. Only Salt in the guest
-	// reads them. They may hold secrets, so they wait for the new boot here, in the host's memory.
+	// Finished has a record for each state that ended, if Arrival.WatchReboots is set. Only Salt in the guest reads the
+	// records. They may hold secrets, so during a reboot they are kept in the host's memory and not on the guest's
+	// disk.
 	Finished []string
 	// Rebooting is whether the guest is going down, or a state has asked for that.
 	Rebooting bool
@@ -92,7 +96,7 @@ type Reply struct {
 	RequiredBy string
 }
 
-// Hear takes the messages that concern reboots, which both ways of applying get alike.
+// Hear records the guest's messages about reboots, which are the same for both provisioners.
 func (r *Reply) Hear(kind, text string) {
 	switch kind {
 	case wire.Version:

@@ -1,7 +1,11 @@
-// Package engine is the sequence of a run, for both provisioners: reach the guest, apply the
-// states, reboot or repeat as often as the block allows, verify, clean up and report.
+// Package engine is the sequence of a run, for both provisioners: reach the guest, apply the states, reboot or repeat
+// as often as the block allows, verify, clean up and report.
 //
-// Its subpackages masterless and ssh are the two ways of applying.
+// An attempt is one call of the provisioner, which Packer repeats for max_retries. A pass is one application of the
+// states, which max_passes repeats. A visit is the part of an attempt that happens during one boot of the guest. A
+// fault is an error that is not a failed state, such as a lost connection.
+//
+// The subpackages masterless and ssh are the two ways of applying.
 package engine
 
 import (
@@ -17,32 +21,31 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// Plan is what a block says about the sequence.
+// Plan has the options of a block that decide which steps run.
 type Plan struct {
 	// MaxPasses is at least 1.
 	MaxPasses, MaxReboots int
 	RebootIfRequired      bool
 	VerifyIdempotent      bool
 	SkipApply             bool
-	// KeepOnFailure is whether Packer leaves the guest to the user after a failure, so that it should keep what another try needs.
+	NoExitOnFailure       bool
+	StartRetryTimeout     time.Duration
+	// KeepOnFailure is set by -on-error=ask and -on-error=abort. Packer then leaves the guest running after a failure,
+	// so the guest should keep what the user needs to run Salt again by hand.
 	KeepOnFailure bool
-	// Forgive is no_exit_on_failure.
-	Forgive bool
-	// Patience is start_retry_timeout.
-	Patience time.Duration
 	// CanReboot is whether the builder's guest is a machine that Packer can connect to again.
 	CanReboot bool
 }
 
-// Engine runs one block. It remembers each attempt for the next, which max_retries asks for.
+// Engine runs one block. With max_retries, Packer calls Run again after a failure, so Engine remembers the earlier attempts.
 type Engine struct {
 	attempts int
-	// abandoned is the ID of an attempt that may have left something in the guest.
+	// abandoned is the ID of an earlier attempt whose files may still be in the guest. The next attempt removes them.
 	abandoned string
 	history
 }
 
-// Run makes one attempt, and returns its verdict.
+// Run makes one attempt, and returns an error if the build should fail.
 func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *run.Run) error {
 	e.attempts++
 	a := &attempt{Engine: e, plan: plan, applier: applier, output: output, needs: job.NewNeeds()}
@@ -61,15 +64,15 @@ func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *ru
 
 	fault := a.sequence(ctx)
 	if a.visit != nil {
-		if a.keeps(fault) {
+		if a.shouldKeep(fault) {
 			a.outcome.TryAgain = a.visit.Keep(ctx)
 		}
 		if a.outcome.TryAgain == "" {
 			if err := a.visit.Sweep(ctx); err != nil {
-				a.mayBeLeft(err)
+				a.warnNotCleanedUp(err)
 			}
 		}
-		a.leave()
+		a.closeVisit()
 	}
 	failure, verdict := output.Finish(a.outcome, cmp.Or(fault, applier.Close()))
 	if verdict != nil {
@@ -78,13 +81,14 @@ func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *ru
 	return verdict
 }
 
-// keeps reports whether the guest should keep what another try needs. It never does if the build goes on.
-func (a *attempt) keeps(fault error) bool {
+// shouldKeep reports whether the guest should keep the run's files, so that the user can run Salt again by hand. It is
+// never true if the build goes on.
+func (a *attempt) shouldKeep(fault error) bool {
 	if !a.plan.KeepOnFailure || errors.Is(fault, guest.ErrDisconnected) {
 		return false
 	}
-	// no_exit_on_failure forgives neither a fault nor what verify_idempotent has found.
-	return fault != nil || !a.good && (!a.plan.Forgive || a.outcome.Result.Succeeded())
+	// no_exit_on_failure covers neither a fault nor a failure of verify_idempotent.
+	return fault != nil || !a.succeeded && (!a.plan.NoExitOnFailure || a.outcome.Result.Succeeded())
 }
 
 // attempt is one call of Run.
@@ -96,31 +100,32 @@ type attempt struct {
 	needs   job.Needs
 	outcome run.Outcome
 
-	// visit is nil while the guest holds no staging folder of ours that we could sweep.
+	// visit is nil while there is no staging folder in the guest that we could clean up.
 	visit Visit
-	// started is whether Salt has begun on the states.
+	// started is whether Salt has begun to apply the states.
 	started bool
-	// good is whether Salt has found nothing wrong.
-	good bool
-	// earlyReboots came before the first state. Unlike outcome.Reboots, they do not count for max_reboots.
+	// succeeded is whether the states have succeeded, and have passed verify_idempotent if that is set.
+	succeeded bool
+	// earlyReboots counts the reboots before the first state. Unlike outcome.Reboots, they do not count towards max_reboots.
 	earlyReboots int
 }
 
-// sequence returns what kept the run from ending properly. What Salt reported is in a.outcome.
+// sequence runs all steps, and returns the fault that ended them early, if any. Failed states are in a.outcome.
 func (a *attempt) sequence(ctx context.Context) error {
 	var err error
-	if a.good, err = a.applyAndVerify(ctx); err != nil || a.keeps(nil) {
+	if a.succeeded, err = a.applyAndVerify(ctx); err != nil || a.shouldKeep(nil) {
 		return err
 	}
 	last := Finish
-	if a.good && a.plan.RebootIfRequired {
+	if a.succeeded && a.plan.RebootIfRequired {
 		last = FinishAndReboot
 	}
 	reply, err := a.do(ctx, last)
 	if err != nil || reply.RequiredBy == "" {
 		return err
 	}
-	// The guest has cleaned up first, since the states may have taken the login's sudo away.
+	// The guest has cleaned up before the reboot. Afterwards it might not be able to, since a state may have taken sudo
+	// away from the login.
 	a.output.Phase("reboot")
 	a.output.Say("Rebooting, as " + reply.RequiredBy)
 	if _, err := a.awaitBoot(ctx, certain); err != nil {
@@ -130,7 +135,7 @@ func (a *attempt) sequence(ctx context.Context) error {
 	return nil
 }
 
-// applyAndVerify reports whether Salt has found nothing wrong.
+// applyAndVerify reports whether the states have succeeded, and have passed verify_idempotent if that is set.
 func (a *attempt) applyAndVerify(ctx context.Context) (bool, error) {
 	if a.outcome.Skipped = a.plan.SkipApply; a.plan.SkipApply {
 		return true, nil
@@ -138,8 +143,8 @@ func (a *attempt) applyAndVerify(ctx context.Context) (bool, error) {
 	if err := a.applyUntilSettled(ctx); err != nil {
 		return false, err
 	}
-	if good := a.outcome.Result.Succeeded(); !good || !a.plan.VerifyIdempotent {
-		return good, nil
+	if succeeded := a.outcome.Result.Succeeded(); !succeeded || !a.plan.VerifyIdempotent {
+		return succeeded, nil
 	}
 	reply, err := a.do(ctx, Verify)
 	a.outcome.Second = reply.Result
@@ -170,14 +175,14 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 	}
 }
 
-// do carries out a step, and goes on with it after each reboot.
+// do runs a step, and resumes it after each reboot.
 func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 	var finished []string
 	for {
 		if a.visit == nil {
 			if err := a.reach(ctx, finished); err != nil {
 				if a.outcome.Reboots+a.earlyReboots > 0 {
-					a.mayBeLeft(errors.New("the run could not go on after the reboot"))
+					a.warnNotCleanedUp(errors.New("the run could not go on after the reboot"))
 				}
 				return Reply{}, err
 			}
@@ -193,19 +198,20 @@ func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 		if err == nil && (reply.Result != nil || !reply.Rebooting) {
 			return reply, nil
 		}
-		if err := a.rideOutReboot(ctx, reply, err); err != nil {
+		if err := a.resumeAfterReboot(ctx, reply, err); err != nil {
 			return reply, err
 		}
 	}
 }
 
-// leave ends the visit without touching the guest.
-func (a *attempt) leave() {
+// closeVisit ends the visit without touching the guest.
+func (a *attempt) closeVisit() {
 	a.visit.Close()
 	a.visit = nil
 }
 
-func (a *attempt) mayBeLeft(cause error) {
+// warnNotCleanedUp tells the user that the run's files may still be in the guest, and leaves them to the next attempt.
+func (a *attempt) warnNotCleanedUp(cause error) {
 	a.abandoned = a.needs.ID
 	a.output.Warn(fmt.Sprintf("Cannot confirm that %s is gone from the guest: %v", a.needs.ID, cause))
 }

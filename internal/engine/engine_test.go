@@ -35,9 +35,9 @@ type ending struct {
 // It also checks what has to hold after any attempt.
 func play(ctx context.Context, t *testing.T, e *Engine, plan Plan, g *scriptedGuest) ending {
 	t.Helper()
-	plan.MaxPasses, plan.Patience = max(plan.MaxPasses, 1), cmp.Or(plan.Patience, 5*time.Minute)
+	plan.MaxPasses, plan.StartRetryTimeout = max(plan.MaxPasses, 1), cmp.Or(plan.StartRetryTimeout, 5*time.Minute)
 	var out console
-	options := run.Options{Masker: &mask.Masker{}, Forgive: true, VerifyIdempotent: plan.VerifyIdempotent, ReportFile: filepath.Join(t.TempDir(), "report.json")}
+	options := run.Options{Masker: &mask.Masker{}, NoExitOnFailure: true, VerifyIdempotent: plan.VerifyIdempotent, ReportFile: filepath.Join(t.TempDir(), "report.json")}
 	var end ending
 	g.output = run.New(&out, options)
 	if err := e.Run(ctx, plan, g, g.output); err != nil {
@@ -78,8 +78,8 @@ func TestSequence(t *testing.T) {
 
 		{Plan{KeepOnFailure: true}, "changed", "reach apply finish sweep", "", 0},
 		{Plan{KeepOnFailure: true}, "failed", "reach apply keep", "", 0},
-		{Plan{KeepOnFailure: true, Forgive: true}, "error", "reach apply finish sweep", "", 0},
-		{Plan{KeepOnFailure: true, Forgive: true, VerifyIdempotent: true}, "changed pending", "reach apply verify keep", "would still change", 0},
+		{Plan{KeepOnFailure: true, NoExitOnFailure: true}, "error", "reach apply finish sweep", "", 0},
+		{Plan{KeepOnFailure: true, NoExitOnFailure: true, VerifyIdempotent: true}, "changed pending", "reach apply verify keep", "would still change", 0},
 		{Plan{KeepOnFailure: true}, "drops", "reach apply sweep", "connection to the guest was lost", 0},
 
 		{Plan{MaxReboots: 2}, "asks reboots changed", "reach apply reach apply reach apply finish sweep", "", 2},
@@ -93,8 +93,8 @@ func TestSequence(t *testing.T) {
 		{Plan{}, "caught caught caught", "reach apply reach apply reach apply sweep", "rebooted 3 times before the first state", 0},
 		{Plan{MaxReboots: 1}, "drops", "reach apply sweep", "connection to the guest was lost", 0},
 		{Plan{MaxReboots: 1}, "dies", "reach apply", "did not come back within start_retry_timeout (5m0s)", 0},
-		{Plan{MaxReboots: 1, Patience: time.Second}, "asks", "reach apply", "has not rebooted within start_retry_timeout (1s)", 0},
-		{Plan{RebootIfRequired: true, Patience: bootTime}, "changed required", "reach apply finish-and-reboot sweep", "reboot_if_required: the guest did not come back", 0},
+		{Plan{MaxReboots: 1, StartRetryTimeout: time.Second}, "asks", "reach apply", "has not rebooted within start_retry_timeout (1s)", 0},
+		{Plan{RebootIfRequired: true, StartRetryTimeout: bootTime}, "changed required", "reach apply finish-and-reboot sweep", "reboot_if_required: the guest did not come back", 0},
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

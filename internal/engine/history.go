@@ -8,20 +8,21 @@ import (
 // history is what a block's passes and attempts have done so far.
 type history struct {
 	passes []result.Pass
-	// failed has the states that stand as failed.
+	// failed has the states that have failed and have not succeeded since.
 	failed   []result.State
 	packages result.Packages
 	// earlier says why each attempt has failed.
 	earlier []report.Attempt
 }
 
-// remember returns what this pass and the earlier ones have done together, or nil if no state has ended and Salt gave no error.
+// remember adds a pass, and returns the combined result of all passes so far. It returns nil if no state has ended and
+// Salt gave no error.
 func (h *history) remember(pass result.Pass) *result.Result {
 	all := pass.MissingTriggers(h.passes).StillFailing(h.failed).After(h.changed())
 	if len(pass.States) > 0 {
 		failed := all.With(result.Failed)
 		if pass.CutOff {
-			// The pass has not got as far as trying these again.
+			// The pass ended before it could try these failed states again, so they still count as failed.
 			tried := result.Result{States: append(all.With(result.Failed), pass.States...)}
 			failed = append(failed, tried.Lacking(h.failed)...)
 		}

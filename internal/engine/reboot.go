@@ -13,19 +13,20 @@ import (
 const (
 	// pollInterval is the pause between two tries to reach the guest.
 	pollInterval = time.Second
-	// pollLimit ends a try on a connection that the guest has left without closing it.
+	// pollLimit is the time limit of one try. A guest that goes down may leave the connection open without answering.
 	pollLimit = 30 * time.Second
-	// shutdownGrace is how long a guest that has dropped the connection may still answer from the
-	// same boot, before we conclude that it is not rebooting. Not every system says that it is going down.
+	// shutdownGrace is how long the guest may keep answering with its old boot ID after a lost connection. After that,
+	// we conclude that it is not rebooting. We have to wait, since not every system says that it is shutting down.
 	shutdownGrace = 20 * time.Second
 	// maxEarlyReboots keeps a block from starting again for ever when an installer or Jinja reboots the guest.
 	maxEarlyReboots = 2
 )
 
-// errGoingDown is why a probe that succeeded does not count.
+// errGoingDown is for a guest that answers, but is about to go down.
 var errGoingDown = errors.New("the guest is shutting down")
 
-// reach waits for a guest that is not there or is going down, as after an earlier step's reboot.
+// reach starts a visit. It waits for a guest that is unreachable or shutting down, as when an earlier provisioner has
+// rebooted it.
 func (a *attempt) reach(ctx context.Context, finished []string) error {
 	a.output.Phase("prepare")
 	arrival := Arrival{
@@ -36,7 +37,7 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 		Resumed:      a.started,
 		Finished:     finished,
 	}
-	deadline := time.Now().Add(a.plan.Patience)
+	deadline := time.Now().Add(a.plan.StartRetryTimeout)
 	for tries := 0; ; tries++ {
 		arrival.Needs = a.needs
 		visit, err := a.applier.Reach(ctx, arrival)
@@ -54,11 +55,11 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 			return context.Cause(ctx)
 		case !a.plan.CanReboot, !errors.Is(err, guest.ErrDisconnected) && !errors.Is(err, errGoingDown):
 			return err
-		// The first try may have spent all the time on a connection from before the reboot.
+		// Always try twice: the first try may have spent the whole timeout on a dead connection from before the reboot.
 		case tries > 0 && time.Now().After(deadline):
-			return fmt.Errorf("the guest was not there within start_retry_timeout (%s); raise that if it is slow to boot. The last try: %w", a.plan.Patience, err)
+			return fmt.Errorf("the guest was not there within start_retry_timeout (%s); raise that if it is slow to boot. The last try: %w", a.plan.StartRetryTimeout, err)
 		case tries == 0:
-			a.output.Say("Waiting for the guest, for up to " + a.plan.Patience.String())
+			a.output.Say("Waiting for the guest, for up to " + a.plan.StartRetryTimeout.String())
 		}
 		if err := pause(ctx); err != nil {
 			return err
@@ -66,62 +67,79 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 	}
 }
 
-// rideOutReboot follows a step that has ended without its result. If a reboot was the cause and
-// is allowed, it waits for the new boot. Otherwise it returns why the run cannot go on.
-func (a *attempt) rideOutReboot(ctx context.Context, reply Reply, fault error) error {
-	lost := errors.Is(fault, guest.ErrDisconnected)
+// resumeAfterReboot handles a step that has ended without its result. If the guest is rebooting and that is allowed,
+// it waits for the new boot and returns nil, so that the step can resume. Otherwise it returns why the run cannot go on.
+func (a *attempt) resumeAfterReboot(ctx context.Context, reply Reply, fault error) error {
 	if fault == nil && !a.started {
 		fault = errGoingDown
 	}
-	switch {
-	case reply.Rebooting && a.started:
-		if err := a.checkAllowed(); err != nil {
-			return err
-		}
-		// The guest could not start the reboot.
-		if fault != nil && !lost {
-			return fault
-		}
-	case !a.plan.CanReboot:
-		return fault
-	case a.started && a.plan.MaxReboots == 0 && lost:
-		return fmt.Errorf("%w\nIf a state has rebooted the guest, set max_reboots", fault)
-	case a.started && a.plan.MaxReboots == 0, a.visit.Boot().ID == "":
-		return fault
+	reboot, err := a.expectReboot(reply, fault)
+	if err != nil {
+		return err
 	}
-
-	likelihood := possible
-	if reply.Rebooting {
-		likelihood = certain
+	if reboot == certain {
 		a.announceReboot()
-	} else if lost && a.started {
-		likelihood = likely
 	}
-	rebooted, err := a.awaitBoot(ctx, likelihood)
+	rebooted, err := a.awaitBoot(ctx, reboot)
 	switch {
 	case err != nil:
-		// Sweeping would only wait for the guest once more.
-		a.mayBeLeft(errors.New("it cannot be reached"))
-		a.leave()
+		// Do not try to clean up, which would only wait for the guest once more.
+		a.warnNotCleanedUp(errors.New("it cannot be reached"))
+		a.closeVisit()
 		return errors.Join(err, fault)
 	case !rebooted:
 		return fault
-	case !reply.Rebooting:
+	case reboot != certain:
 		a.announceReboot()
 	}
-	// An earlier step's reboot, which caught us before the states, is not theirs.
-	if a.started {
-		if err := a.checkAllowed(); err != nil {
-			return err
-		}
-		a.outcome.Reboots++
-	} else if a.earlyReboots++; a.earlyReboots > maxEarlyReboots {
-		return fmt.Errorf("the guest has rebooted %d times before the first state; only a state may reboot it, not an installer, a grain or Jinja", a.earlyReboots)
+	if err := a.countReboot(); err != nil {
+		return err
 	}
-	a.leave()
+	a.closeVisit()
 	return nil
 }
 
+// expectReboot returns how likely it is that a reboot has ended the step. It returns an error if there is no point in waiting for one.
+func (a *attempt) expectReboot(reply Reply, fault error) (likelihood, error) {
+	disconnected := errors.Is(fault, guest.ErrDisconnected)
+	switch {
+	case reply.Rebooting && a.started:
+		if err := a.checkAllowed(); err != nil || disconnected {
+			return certain, err
+		}
+		// Any other fault means that the guest could not start the reboot.
+		return certain, fault
+	case !a.plan.CanReboot:
+		return possible, fault
+	case a.started && a.plan.MaxReboots == 0 && disconnected:
+		return possible, fmt.Errorf("%w\nIf a state has rebooted the guest, set max_reboots", fault)
+	case a.started && a.plan.MaxReboots == 0, a.visit.Boot().ID == "":
+		return possible, fault
+	case reply.Rebooting:
+		return certain, nil
+	case disconnected && a.started:
+		return likely, nil
+	}
+	return possible, nil
+}
+
+// countReboot counts a reboot that has happened, and fails if it is one too many.
+func (a *attempt) countReboot() error {
+	if !a.started {
+		// No state has caused this reboot, so it does not count towards max_reboots. Usually an earlier provisioner has.
+		if a.earlyReboots++; a.earlyReboots > maxEarlyReboots {
+			return fmt.Errorf("the guest has rebooted %d times before the first state; only a state may reboot it, not an installer, a grain or Jinja", a.earlyReboots)
+		}
+		return nil
+	}
+	if err := a.checkAllowed(); err != nil {
+		return err
+	}
+	a.outcome.Reboots++
+	return nil
+}
+
+// checkAllowed fails unless the states may reboot the guest once more.
 func (a *attempt) checkAllowed() error {
 	who := "a state"
 	if title := a.output.LastStarted(); title != "" {
@@ -160,8 +178,8 @@ const (
 	certain
 )
 
-// awaitBoot reports whether the guest has come back from a new boot. A guest keeps
-// answering for a while after `reboot`, so only another boot id shows that.
+// awaitBoot waits for the guest, and reports whether it has rebooted. A guest keeps answering for a while after
+// `reboot`, so only a new boot ID proves that. The surer we are of a reboot, the longer we wait for that ID.
 func (a *attempt) awaitBoot(ctx context.Context, reboot likelihood) (bool, error) {
 	started := time.Now()
 	for {
@@ -173,13 +191,13 @@ func (a *attempt) awaitBoot(ctx context.Context, reboot likelihood) (bool, error
 			return false, context.Cause(ctx)
 		case stillUp && boot.ID != a.visit.Boot().ID:
 			return true, nil
-		case stillUp && (reboot == possible || reboot == likely && waited >= min(shutdownGrace, a.plan.Patience)):
+		case stillUp && (reboot == possible || reboot == likely && waited >= min(shutdownGrace, a.plan.StartRetryTimeout)):
 			return false, nil
-		case waited < a.plan.Patience:
+		case waited < a.plan.StartRetryTimeout:
 		case err == nil:
-			return false, fmt.Errorf("the guest has not rebooted within start_retry_timeout (%s); raise that if it is slow to shut down", a.plan.Patience)
+			return false, fmt.Errorf("the guest has not rebooted within start_retry_timeout (%s); raise that if it is slow to shut down", a.plan.StartRetryTimeout)
 		default:
-			return false, fmt.Errorf("the guest did not come back within start_retry_timeout (%s); look at its console, or raise that if it is slow to boot. The last try: %w", a.plan.Patience, err)
+			return false, fmt.Errorf("the guest did not come back within start_retry_timeout (%s); look at its console, or raise that if it is slow to boot. The last try: %w", a.plan.StartRetryTimeout, err)
 		}
 		if err := pause(ctx); err != nil {
 			return false, err

@@ -49,7 +49,7 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			Masker:           data.Masker,
 			ReportFile:       s.ReportFile,
 			LogFile:          s.LogFile,
-			Forgive:          s.NoExitOnFailure,
+			NoExitOnFailure:  s.NoExitOnFailure,
 			VerifyIdempotent: s.VerifyIdempotent,
 			IdempotentIgnore: s.IdempotentIgnore,
 			SensitivePillar:  s.SensitivePillar,

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	defaultPatience = 5 * time.Minute
+	defaultStartRetryTimeout = 5 * time.Minute
 	// maxRepeats is the limit on max_reboots and max_passes.
 	maxRepeats = 100
 )
@@ -24,16 +24,16 @@ func (s *Shared) checkSequence(problems *Problems) engine.Plan {
 		}
 	}
 	plan := engine.Plan{
-		MaxPasses:        cmp.Or(s.MaxPasses, 1),
-		MaxReboots:       s.MaxReboots,
-		RebootIfRequired: s.RebootIfRequired,
-		VerifyIdempotent: s.VerifyIdempotent,
-		Forgive:          s.NoExitOnFailure,
-		Patience:         defaultPatience,
+		MaxPasses:         cmp.Or(s.MaxPasses, 1),
+		MaxReboots:        s.MaxReboots,
+		RebootIfRequired:  s.RebootIfRequired,
+		VerifyIdempotent:  s.VerifyIdempotent,
+		NoExitOnFailure:   s.NoExitOnFailure,
+		StartRetryTimeout: defaultStartRetryTimeout,
 	}
 	if text := strings.TrimSpace(problems.Known(s.StartRetryTimeout)); text != "" {
 		var err error
-		if plan.Patience, err = time.ParseDuration(strings.ToLower(text)); err != nil || plan.Patience <= 0 {
+		if plan.StartRetryTimeout, err = time.ParseDuration(strings.ToLower(text)); err != nil || plan.StartRetryTimeout <= 0 {
 			problems.Addf("start_retry_timeout", `%q is no length of time; write it like "90s" or "10m"`, text)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// live follows the states while they run, so that a run which is cut off can still say how far it got.
+// live tracks the states while they run, so that a run which is cut off can still report how far it got.
 type live struct {
-	// verifying is whether the states are those of verify_idempotent's run, which get no lines.
+	// verifying is set during verify_idempotent's second run, whose states are not shown.
 	verifying bool
-	// running has the same keys as the waits.
+	// running has the state that is running under mainWait, and each parallel state under its tag.
 	running map[string]result.State
 	// lastStarted is the title of the state that started last.
 	lastStarted string
@@ -39,7 +39,7 @@ func (r *Run) BeginPass() {
 	r.live = newLive()
 }
 
-// Applying says that Salt has started on the named states, or else on the highstate.
+// Applying tells the user that Salt has started to apply the named states, or the highstate if states is empty.
 func (r *Run) Applying(states, saltVersion string) {
 	r.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))
 	r.mu.Lock()
@@ -73,8 +73,8 @@ func (r *Run) endState(key string) {
 	r.endWait(key)
 }
 
-// Live takes the JSON result of a state that has just ended.
-func (r *Run) Live(text string) {
+// stateEnds handles the JSON result of a state that has just ended.
+func (r *Run) stateEnds(text string) {
 	state, err := result.ParseState([]byte(text))
 	if err != nil {
 		return
@@ -82,7 +82,7 @@ func (r *Run) Live(text string) {
 	r.mu.Lock()
 	verifying := r.verifying
 	if !state.Nested {
-		// Salt collects the parallel states between two others.
+		// Salt collects the results of parallel states only between two other states, so no ordinary state is running now.
 		r.endState(state.Tag)
 		r.endState(mainWait)
 		if len(r.running) == 0 {
@@ -101,7 +101,8 @@ func (r *Run) Live(text string) {
 	r.show(state)
 }
 
-// show gives a state its line, unless it has had one. Those that a requisite has kept from running share one in the summary.
+// show prints a state's line, unless it was printed before. A state that did not run because a requisite failed goes
+// only to log_file: the summary lists all such states in one line.
 func (r *Run) show(state result.State) {
 	key := stateKey{state.Order, state.Tag}
 	r.mu.Lock()
@@ -130,7 +131,7 @@ func (r *Run) Ended() []result.State {
 	return slices.SortedFunc(maps.Values(r.ended), func(a, b result.State) int { return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(a.Tag, b.Tag)) })
 }
 
-// LastStarted returns the title of the state that started last, or nothing.
+// LastStarted returns the title of the state that started last, or "" if none has.
 func (r *Run) LastStarted() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 // maxLogEntries is how many of Salt's warnings and errors the output and the report hold.
 const maxLogEntries = 100
 
-// logLines is how many lines of each the output shows.
+// logLines is how many lines of each warning or error the output shows.
 const logLines = 30
 
 var (
@@ -26,14 +26,14 @@ var (
 // saltLog holds Salt's warnings and errors, each once.
 type saltLog struct {
 	entries []report.LogEntry
-	// held are errors that wait for the end of the state that is running. If that
-	// fails, the summary shows its comment and output, which they often repeat.
+	// held are errors that are not shown until the running state has ended. If that state fails, the summary shows its
+	// comment and output, and these errors often say the same.
 	held    []report.LogEntry
 	leftOut int
 }
 
-// Log takes one of Salt's warnings or errors, as JSON.
-func (r *Run) Log(text string) {
+// saltLogs handles a warning or error that Salt has logged, given as JSON.
+func (r *Run) saltLogs(text string) {
 	var entry report.LogEntry
 	if json.Unmarshal([]byte(text), &entry) != nil {
 		return
@@ -51,7 +51,7 @@ func (r *Run) Log(text string) {
 	}
 }
 
-// releaseLog shows the errors that were held while a state ran, but for those which its failure repeats.
+// releaseLog shows the errors that were held back while a state ran, except those that the state's comment or output repeats.
 func (r *Run) releaseLog(state result.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -67,18 +67,18 @@ func (r *Run) releaseLog(state result.State) {
 		ofCommand := commandLog.FindString(entry.Message)
 		switch {
 		case ofCommand != "" && state.Command != nil:
-		// What a command printed may be secret. It is worth that risk only where it explains a failure.
+		// A command's stderr may hold secrets, so show it only if it explains a failed state.
 		case ofCommand == "stderr: " && state.Status != result.Failed:
-		case !tells(failure, entry.Message[len(ofCommand):]):
+		case !repeats(failure, entry.Message[len(ofCommand):]):
 			r.addToLog(entry)
 		}
 	}
 	r.log.held = nil
 }
 
-// tells reports whether failure has one of the first two lines of message. When Salt logs
-// a cause, it often puts a line of its own before it, and the exception's type.
-func tells(failure, message string) bool {
+// repeats reports whether failure contains one of the first two lines of message. The second line counts because Salt
+// often logs a line of its own before the cause. It also adds the exception's type, which is ignored here.
+func repeats(failure, message string) bool {
 	lines := strings.SplitN(message, "\n", 3)
 	return slices.ContainsFunc(lines[:min(2, len(lines))], func(line string) bool {
 		line = exceptionType.ReplaceAllString(line, "")
@@ -87,7 +87,8 @@ func tells(failure, message string) bool {
 	})
 }
 
-// forgetErrors drops the errors that are still held. It is for when Salt starts over with the custom modules that it lacked.
+// forgetErrors drops the errors that are still held back. They no longer apply when Salt starts over with the custom
+// modules that it lacked.
 func (r *Run) forgetErrors() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -95,7 +96,7 @@ func (r *Run) forgetErrors() {
 }
 
 func (r *Run) addToLog(entry report.LogEntry) {
-	// Salt goes on without an external pillar that it lacks, and says so only here.
+	// Add the remedy here too: when an external pillar's module is missing, Salt goes on without it and only logs that.
 	if remedy := r.options.Advice.ForMissingModule(entry.Message); remedy != "" {
 		entry.Message += "\n" + remedy
 	}
@@ -115,7 +116,7 @@ func (r *Run) showLog(entry report.LogEntry) {
 	}
 }
 
-// endLog shows what is still held, unless Salt gives it as the reason why no state ran.
+// endLog shows the errors that are still held back, except those that Salt also returned as the reason why no state ran.
 func (r *Run) endLog(res *result.Result) {
 	failure := ""
 	if res != nil {

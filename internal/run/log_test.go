@@ -39,8 +39,8 @@ func TestErrorsAreShownUnlessAFailureRepeatsThem(t *testing.T) {
 	} {
 		var out console
 		r := New(&out, Options{Masker: &mask.Masker{}})
-		r.Log(logLine("error", c.message))
-		r.Live(c.state)
+		r.saltLogs(logLine("error", c.message))
+		r.stateEnds(c.state)
 		if shown := strings.HasPrefix(out.String(), "Salt error: "); shown != c.shown {
 			t.Errorf("%+v: got %q", c, out.String())
 		}
@@ -52,7 +52,7 @@ func TestTheLogIsInBothReportsEvenIfSaltShowsItItself(t *testing.T) {
 		var out console
 		path := filepath.Join(t.TempDir(), name)
 		r := New(&out, Options{Masker: &mask.Masker{}, ReportFile: path, LogIsShown: true})
-		r.Log(logLine("error", "a <b>"))
+		r.saltLogs(logLine("error", "a <b>"))
 		if _, err := r.Finish(Outcome{Result: states(result.Changed)}, nil); err != nil {
 			t.Fatal(err)
 		}

@@ -11,10 +11,10 @@ import (
 	"time"
 )
 
-// logFile is a Console that also writes to log_file. It buffers nothing, so a build that is killed leaves all that has happened.
+// logFile is a Console that also writes to log_file. It buffers nothing, so the file is up to date even if Packer is killed.
 type logFile struct {
 	Console
-	// showing keeps the notices of long waits, which come from timers, apart from other output.
+	// showing makes goroutines print one at a time. The "Still ..." notices come from timers, at any moment.
 	showing sync.Mutex
 
 	mu sync.Mutex
@@ -66,7 +66,7 @@ func (l *logFile) close() error {
 	return cmp.Or(l.err, file.Close())
 }
 
-// OpenLog starts log_file, if that is set. A later attempt adds to what the first has written.
+// OpenLog opens log_file, if that is set. The first attempt empties the file, and later attempts append to it.
 func (r *Run) OpenLog(attempt int) error {
 	path, flags := r.options.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND
 	if path == "" {
@@ -80,7 +80,7 @@ func (r *Run) OpenLog(attempt int) error {
 		r.console.file, err = os.OpenFile(path, flags, 0o600)
 	}
 	if err == nil {
-		// A file that was there keeps its mode otherwise.
+		// OpenFile does not change the mode of an existing file.
 		err = r.console.file.Chmod(0o600)
 	}
 	if err != nil {

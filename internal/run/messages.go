@@ -2,7 +2,7 @@ package run
 
 import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 
-// Hear takes the messages of our Python that both provisioners treat alike, and ignores any other.
+// Hear handles those messages from our Python code that are the same for both provisioners, and ignores the others.
 func (r *Run) Hear(kind, text string) {
 	switch kind {
 	case wire.Rendering:
@@ -10,9 +10,9 @@ func (r *Run) Hear(kind, text string) {
 	case wire.Running:
 		r.stateStarts(text)
 	case wire.State:
-		r.Live(text)
+		r.stateEnds(text)
 	case wire.Log:
-		r.WhenMaskable(text, r.Log)
+		r.WhenMaskable(text, r.saltLogs)
 	case wire.Logged:
 		r.WhenMaskable(text, r.recordLogged)
 	case wire.Details:

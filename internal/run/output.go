@@ -20,11 +20,12 @@ const (
 
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// clipMark stands where the guest has left out the middle of a long text.
+	// clipMark matches the mark that the guest puts where it has left out the middle of a long text.
 	clipMark = regexp.MustCompile(` \[(\d+) characters left out\] `)
 )
 
-// clipMargin is how many bytes on each side of a clipMark may be what is left of a secret, however it was escaped.
+// clipMargin is how many bytes are dropped on each side of a clipMark. That covers the rest of a secret that was cut
+// there, however it was escaped.
 const clipMargin = 256
 
 // Say shows ordinary text.
@@ -33,8 +34,8 @@ func (r *Run) Say(text string) { r.console.Say(r.Clean(text)) }
 // Warn shows text as Packer shows errors.
 func (r *Run) Warn(text string) { r.console.Error(r.Clean(text)) }
 
-// Clean masks text and keeps it from steering a terminal. It masks again at the
-// end, since removing a colour code can join the halves of a secret.
+// Clean masks the secrets in text, and removes colour codes and control characters. It then masks again, since removing
+// a colour code can join the halves of a secret.
 func (r *Run) Clean(text string) string {
 	masked := dropClipMargins(r.options.Masker.Mask(text))
 	plain := strings.Map(func(c rune) rune {
@@ -49,7 +50,8 @@ func (r *Run) Clean(text string) string {
 	return r.options.Masker.Mask(plain)
 }
 
-// dropClipMargins widens each gap that the guest has made, since it may have cut a secret in two.
+// dropClipMargins drops the text on both sides of each clipMark. The guest may have cut a secret there, and the masker
+// might not recognise the remaining part.
 func dropClipMargins(text string) string {
 	var out strings.Builder
 	copied := 0
@@ -67,7 +69,7 @@ func dropClipMargins(text string) string {
 	return strings.ToValidUTF8(out.String()+text[copied:], "\ufffd")
 }
 
-// block indents text, and leaves out the middle of a long one.
+// block cleans and indents text. If it has more than about limit lines, those in the middle are left out.
 func (r *Run) block(text string, limit int) string {
 	lines := strings.Split(strings.TrimSpace(r.Clean(text)), "\n")
 	if extra := len(lines) - limit; extra > 1 {
@@ -80,7 +82,8 @@ func (r *Run) block(text string, limit int) string {
 	return out.String()
 }
 
-// leftOut returns the line that stands for others, among which the guest may have left out more.
+// leftOut returns the note that replaces lines. If the guest has already left out text among them, the note counts
+// characters, and includes the guest's count.
 func leftOut(lines []string) string {
 	characters, clipped := 0, false
 	for _, line := range lines {
@@ -96,13 +99,13 @@ func leftOut(lines []string) string {
 	return fmt.Sprintf("[%d lines left out]", len(lines))
 }
 
-// title returns a state's name as the output has it: masked, and on one short line.
-// Of a long one it keeps both ends, since names in one list often differ only at the end.
+// title returns a state's name for the output: masked, and on one short line. A long name keeps both its ends, since
+// the items of `names` often differ only at the end.
 func (r *Run) title(state result.State) string {
 	return r.line(state.Title(), titleWidth)
 }
 
-// line masks before it shortens, as half a secret would not be recognised.
+// line puts text on one line of about width bytes. It masks before it shortens, as half a secret would not be recognised.
 func (r *Run) line(text string, width int) string {
 	return keepEnds(strings.Join(strings.Fields(r.Clean(text)), " "), width)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// EndPass says how one of several passes has ended, and reports whether another has to follow.
+// EndPass tells the user how a pass has ended, and reports whether another pass has to follow.
 func (r *Run) EndPass(res *result.Result, pass, maxPasses int) bool {
 	for _, state := range res.States {
 		r.show(state)

@@ -9,7 +9,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, problems ...error) report.Report {
+func (r *Run) report(outcome Outcome, notIdempotent []result.State, forgiven bool, problems ...error) report.Report {
 	rep := report.Report{
 		Provisioner:     r.options.Provisioner,
 		BuildName:       r.options.BuildName,
@@ -23,7 +23,7 @@ func (r *Run) report(outcome Outcome, restless []result.State, forgiven bool, pr
 		Attempts:        outcome.Attempts,
 		Phases:          r.phases,
 		Log:             r.log.entries,
-		NotIdempotent:   r.reportStates(restless),
+		NotIdempotent:   r.reportStates(notIdempotent),
 		Formulas:        r.formulas,
 		EarlierAttempts: outcome.Earlier,
 	}

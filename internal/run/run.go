@@ -1,5 +1,5 @@
-// Package run is what a user gets from one run of either provisioner: the
-// output, the verdict and the report. All text passes the masker on its way out.
+// Package run produces what a user gets from one run of either provisioner: the output, the log file, the report and
+// the verdict, which is the error that fails the build, or nil. All text is masked before it is shown or written.
 package run
 
 import (
@@ -25,39 +25,38 @@ type Options struct {
 	Provisioner, BuildName string
 	Masker                 *mask.Masker
 	ReportFile, LogFile    string
-	// Forgive is no_exit_on_failure.
-	Forgive          bool
-	VerifyIdempotent bool
-	IdempotentIgnore result.Patterns
-	SensitivePillar  []string
-	// Advice learns Salt's version during the run.
+	NoExitOnFailure        bool
+	VerifyIdempotent       bool
+	IdempotentIgnore       result.Patterns
+	SensitivePillar        []string
+	// Advice gets its SaltVersion during the run.
 	Advice advice.Situation
 	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.
 	LogIsShown bool
 }
 
-// Outcome is what a provisioner learned, as far as it got.
+// Outcome is what the engine knows at the end of an attempt. After a fault, some fields may be empty.
 type Outcome struct {
 	SaltVersion, TreeDigest string
-	// Result is nil if none arrived, and no state has ended.
+	// Result is nil if Salt returned no result and no state has ended.
 	Result *result.Result
 	// CutOff is whether Result has only the states that had ended before a fault.
 	CutOff bool
 	// Second is the result of the run with test=True that verify_idempotent asks for.
 	Second *result.Result
 
-	// Skipped is whether skip_apply has asked for no result.
+	// Skipped is whether skip_apply is set, so that no result is expected.
 	Skipped bool
 
 	Passes, Reboots, Attempts int
 	Packages                  result.Packages
 	// Earlier says why each attempt before this one failed.
 	Earlier []report.Attempt
-	// TryAgain tells the user what the guest has kept for another try, if anything.
+	// TryAgain tells the user how to run Salt again by hand, if the guest has kept the run's files.
 	TryAgain string
 }
 
-// Run is safe for concurrent use.
+// Run collects what happens during one attempt, and shows it to the user. It is safe for concurrent use.
 type Run struct {
 	options Options
 	console *logFile
@@ -74,7 +73,7 @@ type Run struct {
 	sensitive    sensitivePillar
 }
 
-// New starts the clock.
+// New returns a Run, whose duration is measured from now.
 func New(console Console, options Options) *Run {
 	return &Run{
 		options: options, console: &logFile{Console: console}, started: time.Now(),

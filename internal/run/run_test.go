@@ -45,7 +45,7 @@ func finish(t *testing.T, options Options, name string, outcome Outcome, fault e
 
 func TestVerdict(t *testing.T) {
 	good, bad := states(result.Changed), states(result.Changed, result.Failed)
-	forgive, verify := Options{Forgive: true}, Options{Forgive: true, VerifyIdempotent: true}
+	forgive, verify := Options{NoExitOnFailure: true}, Options{NoExitOnFailure: true, VerifyIdempotent: true}
 	for name, c := range map[string]struct {
 		options Options
 		outcome Outcome

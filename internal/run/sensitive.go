@@ -7,10 +7,11 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 )
 
-// maxHeldBytes bounds the output that waits for the values of sensitive_pillar.
+// maxHeldBytes limits the output that is held back until the values of sensitive_pillar are known.
 const maxHeldBytes = 16 << 20
 
-// sensitivePillar follows what Salt says about the patterns of that option.
+// sensitivePillar tracks the option sensitive_pillar. Its values are known only once Salt has rendered the pillar, so
+// Salt's output is held back until then.
 type sensitivePillar struct {
 	// holding is whether Salt is rendering the pillar, so that its output may hold values that we cannot mask yet.
 	holding bool
@@ -24,7 +25,7 @@ type sensitivePillar struct {
 	matched  map[string]bool
 }
 
-// WhenMaskable calls show, which shows a text of Salt's, as soon as the secrets that it may hold are known.
+// WhenMaskable calls show with a text from Salt, as soon as the secrets that the text may hold are known.
 func (r *Run) WhenMaskable(text string, show func(string)) {
 	r.mu.Lock()
 	holding := r.sensitive.holding
@@ -40,7 +41,7 @@ func (r *Run) WhenMaskable(text string, show func(string)) {
 	}
 }
 
-// pillarStage takes `follows`, `begins` or `failed`; see packer_salt/sensitive.py.
+// pillarStage handles Salt's progress with the pillar. stage is `follows`, `begins` or `failed`; see packer_salt/sensitive.py.
 func (r *Run) pillarStage(stage string) {
 	if stage == "failed" {
 		r.ReleaseOutput()
@@ -66,6 +67,7 @@ func (r *Run) ReleaseOutput() {
 	}
 }
 
+// learnSecrets masks the values that Salt has found for sensitive_pillar, and then shows the output that was held back.
 func (r *Run) learnSecrets(text string) {
 	var found struct {
 		Values, Matched []string
@@ -86,7 +88,8 @@ func (r *Run) learnSecrets(text string) {
 	r.ReleaseOutput()
 }
 
-// learnQuoted masks the values whose keys name a secret, unless the user has chosen what to mask.
+// learnQuoted is given pillar values that Salt's output may quote, and masks those whose keys name a secret. It does
+// nothing if the user has chosen what to mask with sensitive_pillar.
 func (r *Run) learnQuoted(text string) {
 	var quoted []struct{ Path, Value string }
 	if len(r.options.SensitivePillar) > 0 || json.Unmarshal([]byte(text), &quoted) != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// How much the summary shows. A report has more of each text.
+// Limits on what the summary shows. The report has more of each text.
 const (
 	slowestStates = 3
 	listedStates  = 10
@@ -25,7 +25,7 @@ func (r *Run) summarize(outcome Outcome) {
 	}
 	var warnings []string
 	for _, state := range res.States {
-		// Salt makes some results without running a state, such as those of disabled ones.
+		// Some states have had no line yet, since Salt returns a result without running them, as for a disabled state.
 		r.show(state)
 		warnings = append(warnings, state.Warnings...)
 	}
@@ -67,7 +67,7 @@ func (r *Run) summarize(outcome Outcome) {
 	}
 }
 
-// splitFailures tells the states that have failed by themselves from those that have through a requisite.
+// splitFailures separates the states that failed themselves from those that failed only because a requisite did.
 func splitFailures(res *result.Result) (causes, blocked []result.State) {
 	for _, state := range res.With(result.Failed) {
 		if state.Blocked() {
@@ -76,7 +76,7 @@ func splitFailures(res *result.Result) (causes, blocked []result.State) {
 			causes = append(causes, state)
 		}
 	}
-	// A prereq can fail in its test, which has no result of its own.
+	// A prereq can fail in its test run, which has no result of its own. The blocked states are then all that we can show.
 	if len(causes) == 0 {
 		return blocked, nil
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-// Finish shows the summary, writes the report and returns the verdict, with what a later attempt's report says of
-// this one. fault is whatever kept the run from ending properly; no_exit_on_failure never forgives it.
+// Finish shows the summary, writes the report and returns the verdict. If the attempt has failed, it also returns its
+// entry for the earlier_attempts of later reports.
+//
+// fault is the error that kept the run from ending properly, if any. It fails the build even with no_exit_on_failure.
 func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 	r.mu.Lock()
 	r.endPhase()
@@ -29,7 +31,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 		r.summarize(outcome)
 		reported = r.failure(outcome.Result)
 	}
-	var restless []result.State
+	var notIdempotent []result.State
 	switch {
 	case errors.Is(fault, context.Canceled):
 		fault = errors.New("the run was cancelled, by an interrupt or the block's timeout")
@@ -39,7 +41,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 	case outcome.Result == nil:
 		fault = errors.New("no result came back from Salt")
 	case reported == nil && r.options.VerifyIdempotent:
-		restless, fault = r.verify(outcome.Second)
+		notIdempotent, fault = r.showIdempotent(outcome.Second)
 	}
 
 	var interrupted []result.State
@@ -50,14 +52,14 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 		fault = fmt.Errorf("%w\nInterrupted: %s", fault, r.list(interrupted))
 	}
 
-	forgiven := fault == nil && reported != nil && r.options.Forgive
+	forgiven := fault == nil && reported != nil && r.options.NoExitOnFailure
 	verdict := errors.Join(fault, reported)
 	if forgiven {
 		r.Warn("Going on, as no_exit_on_failure is set: " + reported.Error())
 		verdict = nil
 	}
 	if outcome.TryAgain != "" {
-		// The paths are ours, and masking could only spoil them.
+		// This is not masked: we chose the paths in it, and masking could break the commands.
 		r.console.Error(outcome.TryAgain)
 	}
 	if verdict != nil && outcome.Attempts > 1 {
@@ -71,7 +73,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 		verdict, fault, forgiven = errors.Join(verdict, err), errors.Join(fault, err), false
 	}
 
-	rep := r.report(outcome, restless, forgiven, fault, reported)
+	rep := r.report(outcome, notIdempotent, forgiven, fault, reported)
 	if len(interrupted) > 0 {
 		rep.Interrupted = r.Clean(interrupted[0].ID)
 	}
@@ -86,7 +88,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 	return rep.AsAttempt(), errors.New(r.Clean(verdict.Error()))
 }
 
-// failure returns what Salt reports as wrong, if anything.
+// failure returns an error for Salt's own errors or for the failed states, or nil if there are none.
 func (r *Run) failure(res *result.Result) error {
 	if len(res.Errors) > 0 {
 		return errors.New("no state ran: " + strings.Join(res.Errors, "\n"))
@@ -102,37 +104,42 @@ func (r *Run) failure(res *result.Result) error {
 	return fmt.Errorf("%d of %s failed: %s", len(causes)+len(blocked), plural(len(res.States), "state"), names)
 }
 
-// verify returns the states that the second run would still change.
-func (r *Run) verify(second *result.Result) ([]result.State, error) {
+// Idempotent reports whether the result of the second run passes verify_idempotent.
+func (r *Run) Idempotent(second *result.Result) bool {
+	_, err := r.checkIdempotent(second)
+	return err == nil
+}
+
+// checkIdempotent fails unless the second run would change nothing. It also returns the states that it would change.
+func (r *Run) checkIdempotent(second *result.Result) ([]result.State, error) {
 	if second == nil {
 		return nil, errors.New("verify_idempotent: no result came back from the second run")
 	}
 	if len(second.Errors) > 0 {
 		return nil, fmt.Errorf("verify_idempotent: in the second run, %w", r.failure(second))
 	}
-	restless := r.restless(second)
-	if ignored := len(second.Restless()) - len(restless); len(restless) == 0 && ignored > 0 {
+	states := second.Ignoring(r.options.IdempotentIgnore).NotIdempotent()
+	if len(states) == 0 {
+		return nil, nil
+	}
+	return states, fmt.Errorf("verify_idempotent: a second run would still change %s: %s", plural(len(states), "state"), r.list(states))
+}
+
+// showIdempotent is checkIdempotent, and also shows the user what it has found.
+func (r *Run) showIdempotent(second *result.Result) ([]result.State, error) {
+	states, err := r.checkIdempotent(second)
+	if err != nil {
+		for _, state := range states {
+			r.detail("Not idempotent", state)
+		}
+		return states, err
+	}
+	if ignored := len(second.NotIdempotent()); ignored > 0 {
 		r.Say(fmt.Sprintf("A second run would change nothing but %s of idempotent_ignore.", plural(ignored, "state")))
-		return nil, nil
-	}
-	if len(restless) == 0 {
+	} else {
 		r.Say("A second run would change nothing.")
-		return nil, nil
 	}
-	for _, state := range restless {
-		r.detail("Not idempotent", state)
-	}
-	return restless, fmt.Errorf("verify_idempotent: a second run would still change %s: %s", plural(len(restless), "state"), r.list(restless))
-}
-
-// Idempotent reports whether verify would pass this result.
-func (r *Run) Idempotent(second *result.Result) bool {
-	return second != nil && len(second.Errors) == 0 && len(r.restless(second)) == 0
-}
-
-// restless returns the states of the second run that count against verify_idempotent.
-func (r *Run) restless(second *result.Result) []result.State {
-	return second.Ignoring(r.options.IdempotentIgnore).Restless()
+	return nil, nil
 }
 
 func (r *Run) warnOfUnmatchedStates(outcome Outcome) {
@@ -143,7 +150,7 @@ func (r *Run) warnOfUnmatchedStates(outcome Outcome) {
 	}
 }
 
-// advise returns the result with our remedy after each of Salt's messages for which we have one.
+// advise returns the result with a remedy added to each of Salt's messages for which we know one.
 func (r *Run) advise(res *result.Result, saltVersion string) *result.Result {
 	situation := r.options.Advice
 	situation.SaltVersion = saltVersion

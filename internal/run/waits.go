@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// A long wait is first named after firstNotice. The time to the next notice then doubles, up to longestSilence.
+// The first "Still ..." notice comes after firstNotice. The time between notices then doubles, up to longestSilence.
 const (
 	firstNotice    = 15 * time.Second
 	longestSilence = 10 * time.Minute
 )
 
-// Packing is what a run waits for, within another phase, until the trees can be uploaded.
+// Packing is the text for Await while the upload waits for the trees to be packed. That has no phase of its own.
 const Packing = "fetching formulas and packing the trees"
 
-// phaseWaits complete "Still ...".
+// phaseWaits has, for each phase, the words that follow "Still" in its notice.
 var phaseWaits = map[string]string{
 	"prepare":  "waiting for the guest",
 	"download": "downloading Salt",
@@ -30,18 +30,19 @@ var phaseWaits = map[string]string{
 	"cleanup":  "cleaning up the guest",
 }
 
-// mainWait is the key of what the run as a whole waits for. Each parallel state has its tag as a key.
+// mainWait is the key in Run.waits for what the run as a whole waits for. The key of a parallel state is its tag.
 const mainWait = ""
 
+// wait is something that the run waits for. If it takes long, its timer prints "Still ..." notices.
 type wait struct {
 	what  string
 	since time.Time
 	timer *time.Timer
-	// renders is whether this is the wait for all the SLS files, of which what names one.
+	// renders is whether Salt is rendering the SLS files. They share one timer, and what names the current file.
 	renders bool
 }
 
-// Await says what the run waits for from now on, in words that complete "Still ...".
+// Await sets what the run waits for from now on. what follows the word "Still" in the notices.
 func (r *Run) Await(what string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -52,7 +53,7 @@ func (r *Run) rendering(address string) {
 	what := "rendering " + r.line(address, detailWidth)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// The states of a nested state.sls are rendered while a state runs.
+	// A state may call state.sls, which renders files too. The notices then keep naming that state.
 	if _, inState := r.running[mainWait]; inState {
 		return
 	}
@@ -62,7 +63,7 @@ func (r *Run) rendering(address string) {
 	r.waits[mainWait].what, r.waits[mainWait].renders = what, true
 }
 
-// startWait, like endWait and endWaits, needs the lock.
+// startWait replaces the wait under key. The caller holds r.mu, as for endWait and endWaits.
 func (r *Run) startWait(key, what string) {
 	r.endWait(key)
 	w := &wait{what: what, since: time.Now()}
@@ -73,7 +74,8 @@ func (r *Run) startWait(key, what string) {
 			return
 		}
 		waited := time.Since(w.since)
-		// While another state runs, Salt does not look whether a parallel one has ended.
+		// Say nothing of a parallel state while another state runs: it may have ended, and Salt checks that only
+		// between states.
 		if _, inState := r.running[mainWait]; key == mainWait || !inState {
 			r.console.Say(fmt.Sprintf("Still %s (%s)", w.what, waited.Round(time.Second)))
 		}

@@ -30,7 +30,7 @@ type Settings struct {
 	RemoteStateTree, RemotePillarRoots string
 	TempDir, SaltBinDir                string
 	Clean                              bool
-	// ConfigFiles are minion_config and grains_file, by their names in the guest.
+	// ConfigFiles are the files of minion_config and grains_file, by their names in the guest.
 	ConfigFiles   map[string]ConfigFile
 	MinionOptions *saltyaml.Map
 	Environment   []string
@@ -39,7 +39,7 @@ type Settings struct {
 	SkipInstall bool
 	Install     installer.Request
 
-	// CustomState is the shell text after state.sls, or empty, and Arguments all that follows `salt-call --local`.
+	// CustomState is the shell text after state.sls, or empty. Arguments is all the shell text after `salt-call --local`.
 	CustomState, Arguments string
 	Call                   minion.Call
 	// ShowSaltsOutput is whether the user has asked for Salt's own log or output.
@@ -65,19 +65,19 @@ type Packages struct {
 // Any reports whether there is something to install.
 func (p Packages) Any() bool { return len(p.Requirements)+len(p.Wheels) > 0 }
 
-// Applier serves one attempt.
+// Applier is the engine.Applier of salt-masterless. Each attempt has its own.
 type Applier struct {
 	options.Block
 	Settings
 
-	// system is the kind of guest for which packing packs. Every visit uploads that same archive.
+	// system is the kind of guest that the archive in packing is made for. Every visit uploads that same archive.
 	system  job.System
 	packing *tree.Packing
-	// reached is whether the guest has answered as that system.
+	// reached is whether a probe has confirmed that the guest is that system.
 	reached bool
 }
 
-// systems returns what the guest may be, the likeliest first.
+// systems returns the systems to probe for, the likeliest first.
 func (a *Applier) systems() []job.System {
 	switch {
 	case a.reached:
@@ -93,18 +93,18 @@ func (a *Applier) systems() []job.System {
 
 // Reach implements engine.Applier.
 func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
-	// Salt finds new extensions only when it starts, and each step is a new salt-call.
+	// pip_packages needs separate steps: Salt finds new extensions only when it starts, and each step is a new salt-call.
 	arrival.OneStep = arrival.OneStep && !a.Packages.Any()
 	secrets := a.secrets(arrival)
 	needs := arrival.Needs
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
 	needs.DisableSudo, needs.HasSudoPassword, needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
 	if arrival.MayKeep {
-		// Salt saves its environment and arguments with the secrets.
+		// For a later run by hand, Salt saves its environment and arguments beside the secrets, which takes more room.
 		needs.SecretBytes = 2*needs.SecretBytes + 1<<20
 	}
 
-	var silence error
+	var probeErrors error
 	for _, system := range a.systems() {
 		a.startPacking(ctx, system)
 		target, err := system.Open(ctx, a.Conn, needs)
@@ -115,9 +115,9 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 		if !errors.Is(err, job.ErrOtherSystem) {
 			return nil, err
 		}
-		silence = errors.Join(silence, fmt.Errorf("as %s, %w", system.Name, err))
+		probeErrors = errors.Join(probeErrors, fmt.Errorf("as %s, %w", system.Name, err))
 	}
-	return nil, fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", silence)
+	return nil, fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", probeErrors)
 }
 
 func (a *Applier) secrets(arrival engine.Arrival) job.Secrets {

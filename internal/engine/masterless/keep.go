@@ -8,19 +8,19 @@ import (
 	"time"
 )
 
-// keepTimeout is how long a guest may take to keep a run.
+// keepTimeout is how long the guest may take to stop Salt and confirm that it has kept the run's files.
 const keepTimeout = 30 * time.Second
 
 // Keep implements engine.Visit.
 func (v *visit) Keep(ctx context.Context) string {
-	// A script that has ended by itself has cleaned up.
+	// A script that has ended by itself has already cleaned up, so nothing is left to keep.
 	if v.events == nil || v.ended && v.broken == nil {
 		return ""
 	}
 	v.discardEvents()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
 	defer cancel()
-	// Stopping also ends the daemons that the states have started, so it is only for a Salt that is still at work.
+	// Send stop only while Salt is still running, since it also ends the daemons that the states have started.
 	if v.Signal(ctx, "keep") != nil || !v.waiting && v.Signal(ctx, "stop") != nil {
 		return ""
 	}

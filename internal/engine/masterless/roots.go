@@ -9,15 +9,16 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// placement is what becomes of the block's file roots, or of its pillar roots, in the guest.
+// placement says where the block's file roots, or its pillar roots, go in the guest, and how Salt finds them.
 type placement struct {
-	// key is file_roots or pillar_roots, and setting its value. That is nil where the guest's configuration rules.
+	// key is file_roots or pillar_roots, and setting is the value that we give it. If setting is nil, Salt takes the
+	// roots from the guest's configuration.
 	key     string
 	setting *saltyaml.Map
 	// top is the guest's folder for the first root of base.
 	top   string
 	trees []minion.Tree
-	// environments is nil unless they are all that Salt searches.
+	// environments lists our roots. It is nil if Salt may also search roots that are not ours.
 	environments []roots.Environment
 }
 
@@ -34,7 +35,8 @@ func (v *visit) placePillar() placement {
 	return v.place("pillar_roots", v.Data.Roots.Pillar, v.RemotePillarRoots, v.system.PillarTree, named...)
 }
 
-// place takes the remote path from the template, the system's default for it, and the environments that the block names.
+// place works out one placement. remote is remote_state_tree or remote_pillar_roots, usual is the system's default for
+// that option, and named are the environments that the block names.
 func (v *visit) place(key string, layout *roots.Layout, remote, usual string, named ...string) placement {
 	p := placement{key: key, top: v.Path(cmp.Or(remote, usual))}
 	environments := layout.Environments(p.top, named...)
@@ -61,7 +63,7 @@ func (v *visit) place(key string, layout *roots.Layout, remote, usual string, na
 		return p
 	}
 
-	// The further roots come first, since the first root is then checked for files that hide theirs.
+	// Place the additional roots first. When the first root is placed, it is checked for files that would hide theirs.
 	more := minion.Tree{Kind: layout.Top + roots.More, Root: p.top + roots.More, Gone: !layout.HasMore(), DropIn: p.dropIn()}
 	if layout.HasMore() {
 		more.Files = map[string]string{roots.ConfigFile: string(p.config())}
@@ -73,7 +75,7 @@ func (v *visit) place(key string, layout *roots.Layout, remote, usual string, na
 	return p
 }
 
-// rootsBeside returns the other roots of the environments that have this one.
+// rootsBeside returns the other roots of each environment that contains root.
 func rootsBeside(root string, environments []roots.Environment) []string {
 	var others []string
 	for _, environment := range environments {
@@ -92,5 +94,5 @@ func (p placement) config() []byte {
 	return saltyaml.Encode(config)
 }
 
-// dropIn names the file in minion.d through which skip_apply gives the setting to the first boot.
+// dropIn names the file in minion.d that holds the setting. skip_apply writes it, so that Salt finds the roots at first boot.
 func (p placement) dropIn() string { return "packer-" + p.key + ".conf" }

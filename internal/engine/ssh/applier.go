@@ -25,17 +25,17 @@ type Settings struct {
 	ExtraArguments, ExtraFilerefs []string
 }
 
-// Applier serves one attempt.
+// Applier is the engine.Applier of salt-ssh. Each attempt has its own.
 type Applier struct {
 	options.Block
 	Settings
 
-	// These are made for the first visit, and serve all.
+	// These are made for the first visit, and reused after each reboot.
 	workspace *saltssh.Workspace
 	packing   *tree.Packing
 	thin      *saltssh.ThinCache
-	// warm is whether the cache had Salt's thin archive.
-	warm bool
+	// thinWasCached is whether Salt's thin archive came from Packer's cache.
+	thinWasCached bool
 }
 
 // Reach implements engine.Applier.
@@ -49,7 +49,7 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 		}
 	}
 	v := newVisit(ctx, a, arrival)
-	// salt-ssh takes about as long to load as the guest takes to get ready.
+	// Start salt-ssh now, since it takes about as long to load as the guest takes to get ready.
 	err := v.startCall(engine.Apply)
 	if err == nil {
 		needs := arrival.Needs
@@ -74,9 +74,9 @@ func (a *Applier) prepareHost(ctx context.Context, token string) (err error) {
 	if a.thin, err = a.workspace.ThinCache(a.Cache.Dir, a.Program); err != nil {
 		return err
 	}
-	a.warm = a.thin.Restore()
+	a.thinWasCached = a.thin.Restore()
 	version := a.thin.Version()
-	if !a.warm {
+	if !a.thinWasCached {
 		if version, err = a.Program.Version(ctx); err != nil {
 			return err
 		}

@@ -13,13 +13,13 @@ import (
 
 const (
 	thinArchive = "salt-thin.tgz"
-	// maxDeployments allows for one second try. salt-ssh itself would go on for ever.
+	// maxDeployments lets salt-ssh send the thin archive a second time. By itself, it would resend it for ever.
 	maxDeployments = 2
 	// sshFailed is ssh's own status for a broken connection.
 	sshFailed = 255
 )
 
-// forwarder passes what one salt-ssh sends to the proxy on to the agent.
+// forwarder takes the commands and files that one salt-ssh sends to the proxy, and passes them to the agent in the guest.
 type forwarder struct {
 	*visit
 
@@ -33,7 +33,8 @@ func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.commands++; f.commands == 1 {
-		// A wrapper script may start another Salt than it did when its archive was cached.
+		// Check the version again: command may be a wrapper script that now starts another Salt than when the thin
+		// archive was cached.
 		if err := f.Program.Supports(f.thin.Version()); err != nil {
 			f.abort(err)
 			return sshFailed
@@ -50,7 +51,7 @@ func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.
 	return f.last.Status
 }
 
-// store ends the run if it fails, since salt-ssh ignores the status of scp.
+// store passes on a file. If that fails, it aborts the run, since salt-ssh ignores the exit status of scp.
 func (f *forwarder) store(remote, spooled string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -11,8 +11,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
-// environments returns the roots, given the folder that holds the trees. Those of base also serve
-// the named environments, and any that extra_arguments give under the name of their option.
+// environments returns each environment's roots below folder, which holds the trees. The roots of base also serve the
+// named environments, and any that extra_arguments name with option, as in saltenv=dev.
 func (a *Applier) environments(layout *roots.Layout, folder, option string, named ...string) []roots.Environment {
 	for _, argument := range a.ExtraArguments {
 		if name, found := strings.CutPrefix(argument, option+"="); found {
@@ -22,8 +22,8 @@ func (a *Applier) environments(layout *roots.Layout, folder, option string, name
 	return layout.Environments(path.Join(folder, layout.Top), named...)
 }
 
-// pack copies the trees for salt-ssh, and writes the guest's archive. That has no
-// pillar tree: the guest gets only what it renders to.
+// pack copies the trees for salt-ssh, and writes the archive for the guest. That archive has no pillar tree: the guest
+// gets only the rendered pillar.
 func (a *Applier) pack(ctx context.Context, out io.Writer) (string, error) {
 	trees, err := a.Trees(ctx)
 	if err != nil {
@@ -35,7 +35,7 @@ func (a *Applier) pack(ctx context.Context, out io.Writer) (string, error) {
 	}
 
 	thin := ""
-	if a.warm {
+	if a.thinWasCached {
 		thin = a.thin.Archive()
 	}
 	if err := agent.Pack(ctx, out, a.workspace.TreeDir(), a.Data.Roots.States, thin); err != nil {

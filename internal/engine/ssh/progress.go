@@ -14,10 +14,10 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 )
 
-// encoded matches salt-ssh's commands as its most detailed log shows them. They can hold pillar values, in base64.
+// encoded matches the base64 in which salt-ssh's most detailed log shows its commands. These can hold pillar values.
 var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{76,}`)
 
-// progress shows what salt-ssh, which is silent until it ends, is doing.
+// progress shows the user what salt-ssh is doing. salt-ssh itself prints nothing until it ends.
 type progress struct {
 	output  *run.Run
 	states  []string
@@ -25,7 +25,7 @@ type progress struct {
 	// token marks the messages of our Python in salt-ssh.
 	token string
 	abort context.CancelCauseFunc
-	// verifying hides that step's phases.
+	// verifying is set during verify_idempotent's second run, whose phases are not shown.
 	verifying atomic.Bool
 
 	mu    sync.Mutex
@@ -44,8 +44,8 @@ func (p *progress) begin(step engine.Step) {
 	}
 }
 
-// heard returns what the guest has said during this step.
-func (p *progress) heard() engine.Reply {
+// currentReply returns what the guest has reported during this step.
+func (p *progress) currentReply() engine.Reply {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.reply
@@ -64,14 +64,14 @@ func (p *progress) onDisk() {
 	}
 }
 
-// message takes what our Python reports, from the host or the guest.
+// message handles a message from our Python code, which runs in salt-ssh on the host and in Salt in the guest.
 func (p *progress) message(kind, text string) {
 	p.mu.Lock()
 	p.reply.Hear(kind, text)
 	p.mu.Unlock()
 	switch {
 	case kind == wire.Fail:
-		// salt-ssh would make a render error of it, which no_exit_on_failure forgives.
+		// Abort here. salt-ssh would report this as a render error, and no_exit_on_failure would let the build go on.
 		p.abort(errors.New(text))
 	case kind == wire.Version && p.verifying.Load():
 	case kind == wire.Version:
@@ -87,7 +87,7 @@ func (p *progress) hostLog() io.Writer {
 	return wire.NewDecoder(p.token, p.message, p.line)
 }
 
-// line takes other output, from the host or the guest.
+// line handles a line of output that is not one of our messages, from the host or the guest.
 func (p *progress) line(text string) { p.output.WhenMaskable(text, p.showLine) }
 
 func (p *progress) showLine(text string) {

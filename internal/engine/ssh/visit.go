@@ -26,17 +26,17 @@ type visit struct {
 	// remote is nil until the first step.
 	remote *agent.Agent
 
-	// life ends with a fault on either side, and with it salt-ssh, which would otherwise retry or carry on.
-	life  context.Context
+	// ctx is cancelled by a fault on the host or in the guest. That kills salt-ssh, which would otherwise retry or carry on.
+	ctx   context.Context
 	abort context.CancelCauseFunc
-	// call is the salt-ssh that waits for its target, or nil. It was started for callStep.
+	// call is a salt-ssh that has been started for callStep and waits for its roster, or nil.
 	call     *saltssh.Call
 	callStep engine.Step
 }
 
 func newVisit(ctx context.Context, a *Applier, arrival engine.Arrival) *visit {
 	v := &visit{Applier: a, arrival: arrival}
-	v.life, v.abort = context.WithCancelCause(ctx)
+	v.ctx, v.abort = context.WithCancelCause(ctx)
 	v.progress = &progress{output: a.Output, states: a.States, showLog: a.Data.LogLevel != "", token: arrival.Needs.Token, abort: v.abort}
 	return v
 }
@@ -60,15 +60,15 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) 
 		err = v.remote.Stop(ctx, string(step))
 	default:
 		res, err = v.apply(step)
-		if v.progress.heard().Rebooting {
-			// What salt-ssh makes of a run that was stopped means nothing.
+		if v.progress.currentReply().Rebooting {
+			// Salt was stopped for the reboot, so ignore whatever result or error salt-ssh reports.
 			res, err = nil, nil
 			if v.arrival.MayReboot {
 				err = v.remote.Stop(ctx, "")
 			}
 		}
 	}
-	reply := v.progress.heard()
+	reply := v.progress.currentReply()
 	reply.Result, reply.TreeDigest, reply.SaltVersion = res, digest, cmp.Or(v.thin.Version(), reply.SaltVersion)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w%s", err, v.progress.lastOutput())
@@ -76,7 +76,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) 
 	return reply, err
 }
 
-// startAgent returns the trees' digest.
+// startAgent uploads the archive and starts the agent in the guest. It returns the trees' digest.
 func (v *visit) startAgent() (digest string, err error) {
 	v.remote = agent.New(v.stage, agent.Listener{Message: v.progress.message, Line: v.progress.line, OnDisk: v.progress.onDisk, Gone: v.abort})
 	setup := agent.Setup{
@@ -105,7 +105,7 @@ func (v *visit) startAgent() (digest string, err error) {
 		return "", err
 	}
 	v.Output.Phase("upload")
-	return digest, v.remote.Start(v.life, setup)
+	return digest, v.remote.Start(v.ctx, setup)
 }
 
 // startCall starts the salt-ssh for a step, unless it is waiting already.
@@ -125,7 +125,7 @@ func (v *visit) startCall(step engine.Step) (err error) {
 		request.ExtraArguments = append(slices.Clone(v.ExtraArguments), "test=True")
 	}
 	v.callStep = step
-	v.call, err = v.workspace.Start(v.life, v.Program, request, v.progress.hostLog())
+	v.call, err = v.workspace.Start(v.ctx, v.Program, request, v.progress.hostLog())
 	return err
 }
 
@@ -136,7 +136,7 @@ func (v *visit) killCall() {
 	}
 }
 
-// apply gives salt-ssh its target, and serves it until it ends.
+// apply starts the proxy, points salt-ssh at it, and returns the result when salt-ssh has ended.
 func (v *visit) apply(step engine.Step) (*result.Result, error) {
 	if err := v.startCall(step); err != nil {
 		return nil, err
@@ -146,7 +146,7 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		v.progress.phase("install", "Packing Salt for the guest; later builds take it from Packer's cache")
 	}
 	forward := &forwarder{visit: v}
-	proxy, err := sshproxy.Start(v.life, sshproxy.Options{Exec: forward.exec, Store: forward.store, SpoolDir: v.workspace.TempDir()})
+	proxy, err := sshproxy.Start(v.ctx, sshproxy.Options{Exec: forward.exec, Store: forward.store, SpoolDir: v.workspace.TempDir()})
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %s for salt-ssh: %w", sshproxy.Host, err)
 	}
@@ -162,9 +162,9 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		return nil, err
 	}
 	res, err := v.call.Wait()
-	// A fault of ours may reach salt-ssh as a render error, which no_exit_on_failure would forgive.
-	if v.life.Err() != nil {
-		return nil, context.Cause(v.life)
+	// Our own fault comes first. salt-ssh may report it as a render error, and no_exit_on_failure would let the build go on.
+	if v.ctx.Err() != nil {
+		return nil, context.Cause(v.ctx)
 	}
 	return res, err
 }

@@ -79,7 +79,7 @@ func (r Report) junit(file *os.File) error {
 		s.Failures++
 		s.Cases = append(s.Cases, c)
 	}
-	// A run that failed without a failed state must not look green, and one that was cut off not complete.
+	// Add an error case if the run failed without a failed state, or was cut off. Otherwise it would look green or complete.
 	if !r.Success && s.Failures == 0 || r.Interrupted != "" {
 		s.Errors++
 		s.Cases = append(s.Cases, testCase{Class: r.Provisioner, Name: "run", Time: s.Time, Error: newProblem(strings.Join(r.Errors, "\n"))})

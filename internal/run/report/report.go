@@ -42,14 +42,14 @@ type Report struct {
 	EarlierAttempts []Attempt `json:"earlier_attempts"`
 }
 
-// Package is one that the states have installed, upgraded or removed.
+// Package is a software package that the states have installed, upgraded or removed.
 type Package struct {
 	Name string `json:"name"`
 	Old  string `json:"old"`
 	New  string `json:"new"`
 }
 
-// Formula has either a Commit or a Digest.
+// Formula is a formula that the run has used. It has either a Commit or a Digest.
 type Formula struct {
 	Name    string `json:"name"`
 	Address string `json:"address"`
@@ -57,14 +57,14 @@ type Formula struct {
 	Digest  string `json:"digest,omitempty"`
 }
 
-// Attempt says why an attempt failed that max_retries has followed with another.
+// Attempt says why an earlier attempt failed, before Packer tried again for max_retries.
 type Attempt struct {
 	Errors      []string `json:"errors"`
 	Failed      []State  `json:"failed"`
 	Interrupted string   `json:"interrupted,omitempty"`
 }
 
-// AsAttempt returns what the report of a later attempt keeps of this one.
+// AsAttempt returns this report as an entry for the earlier_attempts of a later report.
 func (r Report) AsAttempt() Attempt {
 	failed := slices.DeleteFunc(append([]State{}, r.States...), func(s State) bool { return s.Result == nil || *s.Result })
 	return Attempt{Errors: append([]string{}, r.Errors...), Failed: failed, Interrupted: r.Interrupted}
@@ -98,7 +98,7 @@ type State struct {
 	SLS      string `json:"sls"`
 	Function string `json:"function"`
 	Name     string `json:"name"`
-	// Result is Salt's own: nil where test=True found a change to make.
+	// Result is Salt's result field. It is nil if a run with test=True found a change to make.
 	Result       *bool   `json:"result"`
 	Status       string  `json:"status"`
 	Comment      string  `json:"comment"`
@@ -111,7 +111,7 @@ type State struct {
 	Stderr   *string `json:"stderr,omitempty"`
 }
 
-// Write replaces the file in one step, as JUnit if its name ends in .xml and as JSON otherwise.
+// Write replaces the file atomically, as JUnit if its name ends in .xml and as JSON otherwise.
 func (r Report) Write(path string) error {
 	encode := r.json
 	if strings.EqualFold(filepath.Ext(path), ".xml") {

@@ -202,8 +202,8 @@ func command(changes map[string]any) *Command {
 // Succeeded reports whether states ran and none failed.
 func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Failed)) == 0 }
 
-// Restless returns the states that a run with test=True has not found in order.
-func (r *Result) Restless() []State { return r.With(Pending, Changed, Failed) }
+// NotIdempotent returns the states that would change, have changed or have failed, in a second run with test=True.
+func (r *Result) NotIdempotent() []State { return r.With(Pending, Changed, Failed) }
 
 // With returns the states that have one of the statuses.
 func (r *Result) With(statuses ...Status) []State {
