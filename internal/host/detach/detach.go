@@ -1,4 +1,4 @@
-// Package detach starts the host's programs apart from Packer's terminal.
+// Package detach starts programs on the host in a session of their own, without Packer's terminal.
 package detach
 
 import (
@@ -6,8 +6,8 @@ import (
 	"os/exec"
 )
 
-// Command is exec.CommandContext, but the program has no terminal, so that nothing
-// it starts can prompt, and the end of the context kills its children too.
+// Command is exec.CommandContext with two differences. The program has no terminal, so neither it nor its children can
+// prompt the user. And cancelling the context kills its children too.
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	newSession(cmd)

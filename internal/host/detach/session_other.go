@@ -4,5 +4,5 @@ package detach
 
 import "os/exec"
 
-// newSession does nothing here: only a program's own settings keep it from prompting.
+// newSession does nothing outside Unix. There, only a program's own settings keep it from prompting.
 func newSession(*exec.Cmd) {}

@@ -1,4 +1,7 @@
 // Package fetch downloads files into a cache that parallel builds share.
+//
+// go-getter makes the transfers. This package adds what it lacks: retries, a timeout for a stalled server, errors
+// without credentials, and cache entries that several builds can use at once.
 package fetch
 
 import (
@@ -22,8 +25,7 @@ const layout = "v1"
 // build that was killed.
 const abandonedAfter = 24 * time.Hour
 
-// Cache is a folder of downloads. Its entries appear whole and never change,
-// so a build may read one without a lock for as long as it likes.
+// Cache is a folder of downloads. An entry is created atomically and never changes, so a build can read it without a lock.
 type Cache struct {
 	// Dir is the cache's folder. It is made when it is first needed.
 	Dir string
@@ -31,7 +33,7 @@ type Cache struct {
 	Progress getter.ProgressTracker
 }
 
-// Path returns where the entry with a slash-separated name lies, or would lie.
+// Path returns the path of the entry with a slash-separated name, whether or not it exists.
 func (c Cache) Path(name string) string {
 	path := filepath.Join(c.Dir, layout, filepath.FromSlash(name))
 	if absolute, err := filepath.Abs(path); err == nil {
@@ -46,8 +48,8 @@ func (c Cache) Has(name string) bool {
 	return err == nil
 }
 
-// Entry returns the named folder. If it is missing, one build has fill write it
-// into an empty folder while the others wait. When fill fails, nothing is kept.
+// Entry returns the folder of the named entry. If it is missing, one build calls fill with an empty folder while the
+// other builds wait. If fill fails, nothing is kept.
 func (c Cache) Entry(ctx context.Context, name string, fill func(dir string) error) (string, error) {
 	path := c.Path(name)
 	if c.Has(name) {
@@ -115,8 +117,7 @@ func removeAbandoned(parent string) {
 	}
 }
 
-// Remember records which digest or commit a key, such as an address, stood for.
-// Only a hash of the key is stored.
+// Remember records the digest or commit that a key, such as an address, has resolved to. Only a hash of the key is stored.
 func (c Cache) Remember(key, id string) error {
 	if c.Recall(key) == id {
 		return nil
@@ -142,7 +143,7 @@ func (c Cache) Recall(key string) string {
 	return string(id)
 }
 
-// keyName leaves credentials out, so that a new password finds the old entries.
+// keyName returns the file name for a key. It ignores credentials, so the cache stays valid when a password changes.
 func keyName(key string) string {
 	sum := sha256.Sum256([]byte(userInfo.ReplaceAllString(key, "://")))
 	return hex.EncodeToString(sum[:])

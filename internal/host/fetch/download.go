@@ -30,9 +30,8 @@ func (e StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e))))
 }
 
-// Download saves an HTTP or HTTPS URL as the file dst, showing its progress. It
-// honours the proxy variables and .netrc, and retries passing errors. Its errors
-// hold no credentials.
+// Download saves an HTTP or HTTPS URL as the file dst, showing its progress. It honours the proxy variables and .netrc,
+// and retries after transient errors. Its errors hold no credentials.
 func (c Cache) Download(ctx context.Context, u *url.URL, dst string) error {
 	return download(ctx, u, dst, maxFileSize, c.Progress)
 }
@@ -77,9 +76,9 @@ func download(ctx context.Context, u *url.URL, dst string, limit int64, progress
 	return nil
 }
 
-// classify marks the errors that deserve another attempt.
+// classify marks err as transient if a retry may succeed.
 func classify(err error) error {
-	// A url.Error repeats the address, with its user name and signed parameters.
+	// Unwrap a url.Error, whose text has the whole address, with its user name and signed parameters.
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}

@@ -14,8 +14,8 @@ var (
 	urlInText      = regexp.MustCompile(`[a-z+]+://\S*[^\s'":.,)]`)
 )
 
-// Display returns an address without what may be a credential: the user and
-// password, and the values of all parameters but go-getter's harmless ones.
+// Display returns an address without anything that may be a credential. It removes the user and password, and hides the
+// values of all parameters except ref, depth, archive and checksum.
 func Display(address string) string {
 	pattern := userInfo
 	if _, err := url.Parse(forcedGetter.ReplaceAllString(address, "")); err != nil {

@@ -10,7 +10,7 @@ import (
 // pauses holds the wait before each further attempt.
 var pauses = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
 
-// PassingError marks a failure that another attempt may not meet.
+// PassingError marks a failure that may go away on a retry, such as a timeout.
 type PassingError struct{ Err error }
 
 func (e PassingError) Error() string { return e.Err.Error() }

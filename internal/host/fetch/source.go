@@ -25,7 +25,7 @@ var (
 	checksum  = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]{64})$`)
 )
 
-// Source is where a file or folder lies: on a web server or on the host.
+// Source is the location of a file or folder: a URL on a web server, or a path on the host.
 type Source struct {
 	// URL is nil for a source on the host.
 	URL  *url.URL
@@ -74,12 +74,12 @@ func ParseChecksum(text string) (string, error) {
 	return match[1], nil
 }
 
-// File describes a file to be kept in the cache in a prepared form.
+// File describes a file to fetch and verify, and how to turn it into a cache entry, for example by unpacking it.
 type File struct {
 	Source Source
 	// Digest is the SHA-256 that the source must have. Empty accepts any.
 	Digest string
-	// DigestFrom says in an error who expects Digest.
+	// DigestFrom names where Digest came from, such as install_checksum, for the error about a wrong checksum.
 	DigestFrom string
 	// Shelf is the cache's folder for such files. The entry is Shelf/digest.
 	Shelf string

@@ -25,8 +25,8 @@ var transport = &http.Transport{
 	DisableCompression: true,
 }
 
-// watchedTransport adds what go-getter lacks: a limit on silence instead of one
-// on the whole transfer, a size limit that fails, and errors that can be told apart.
+// watchedTransport adds what go-getter lacks: a timeout for a server that sends nothing, in place of one for the whole
+// transfer; an error when the size limit is passed; and error types that classify can tell apart.
 type watchedTransport struct{ limit int64 }
 
 func (t watchedTransport) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/pkg/sftp"
 )
 
-// upload is a file on its way in.
+// upload is a file that the client is sending. It is written to SpoolDir, and goes to Store once it is complete.
 type upload struct {
 	*os.File
 	path   string
@@ -30,7 +30,7 @@ func (s *Server) newUpload(path string) (*upload, error) {
 // TransferError marks the file as incomplete. The SFTP server calls it when the client goes away.
 func (u *upload) TransferError(err error) { u.broken = err }
 
-// Close hands a complete file over, and removes any other.
+// Close passes a complete file to Store, and removes an incomplete one.
 func (u *upload) Close() error {
 	if err := errors.Join(u.broken, u.File.Close()); err != nil {
 		_ = os.Remove(u.Name())
@@ -41,7 +41,7 @@ func (u *upload) Close() error {
 
 // serveSFTP receives files from the scp of OpenSSH 9 and later.
 func (s *Server) serveSFTP(channel io.ReadWriter) error {
-	files := dropBox{s}
+	files := writeOnlyFS{s}
 	// The channel has to stay open for the exit status.
 	stream := struct {
 		io.ReadCloser
@@ -54,26 +54,28 @@ func (s *Server) serveSFTP(channel io.ReadWriter) error {
 	return err
 }
 
-// dropBox is a file system that takes files and shows none.
-type dropBox struct{ server *Server }
+// writeOnlyFS is an SFTP file system that accepts uploads, and has nothing to list or read.
+type writeOnlyFS struct{ server *Server }
 
-func (d dropBox) Filewrite(request *sftp.Request) (io.WriterAt, error) {
-	return d.server.newUpload(request.Filepath)
+func (w writeOnlyFS) Filewrite(request *sftp.Request) (io.WriterAt, error) {
+	return w.server.newUpload(request.Filepath)
 }
 
-// Filecmd lets pass the size that scp sets on the file it has just written.
-func (dropBox) Filecmd(request *sftp.Request) error {
+// Filecmd accepts and ignores Setstat, with which scp sets the size of the file that it has just written.
+func (writeOnlyFS) Filecmd(request *sftp.Request) error {
 	if request.Method == "Setstat" {
 		return nil
 	}
 	return sftp.ErrSSHFxOpUnsupported
 }
 
-func (dropBox) Filelist(*sftp.Request) (sftp.ListerAt, error) { return nil, os.ErrNotExist }
+func (writeOnlyFS) Filelist(*sftp.Request) (sftp.ListerAt, error) { return nil, os.ErrNotExist }
 
-func (dropBox) Fileread(*sftp.Request) (io.ReaderAt, error) { return nil, sftp.ErrSSHFxOpUnsupported }
+func (writeOnlyFS) Fileread(*sftp.Request) (io.ReaderAt, error) {
+	return nil, sftp.ErrSSHFxOpUnsupported
+}
 
-// scpCommand is what an older scp runs on the server to send one file.
+// scpCommand matches the command that scp before OpenSSH 9 runs on the server to upload one file.
 var scpCommand = regexp.MustCompile(`^scp (?:-v )*-t (?:-- )?(.+)$`)
 
 // serveSCP receives that file. Each step of the protocol is answered with a zero byte.

@@ -1,5 +1,10 @@
-// Package sshproxy is an SSH server on loopback for one local client. It runs
-// nothing itself: commands and the files that scp sends go to its owner.
+// Package sshproxy is an SSH server on the loopback address, for one local client: salt-ssh. It runs nothing itself,
+// but passes the client's commands and uploads to the functions in Options.
+//
+// salt-ssh can only call ssh and scp, while the guest may be reachable only through Packer's communicator. Packer's SDK
+// has the package adapter for that, but we cannot use it (as of v0.6.10): it sends no exit status after SFTP, which
+// OpenSSH 9's scp needs; it runs sftp-server in the guest, which containers lack; it logs each command in full; and it
+// cannot be cancelled. The protocols come from golang.org/x/crypto/ssh and github.com/pkg/sftp.
 package sshproxy
 
 import (
@@ -20,7 +25,7 @@ import (
 // Host is the only address on which a server listens.
 const Host = "127.0.0.1"
 
-// loginTime is how long a client may take to show the key.
+// loginTime is how long a client may take to authenticate.
 const loginTime = time.Minute
 
 // Options say what a server does for its client. The functions may be called concurrently.
@@ -28,13 +33,14 @@ type Options struct {
 	// Exec runs a command, which has no input, and returns its exit status.
 	// Its context ends when the client goes away or the server closes.
 	Exec func(ctx context.Context, command string, stdout, stderr io.Writer) int
-	// Store takes over spooled, a complete file of the host, which the client sent to path.
+	// Store is called for each complete upload. path is where the client sent it, and spooled is the temporary file
+	// that holds it. Store then owns that file.
 	Store func(path, spooled string) error
 	// SpoolDir is a private folder for files as they arrive.
 	SpoolDir string
 }
 
-// Server accepts one key, which it makes itself.
+// Server accepts only one client key, which it generates itself.
 type Server struct {
 	// ClientKey is the content of the client's identity file.
 	ClientKey []byte
@@ -81,7 +87,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	ctx, s.stop = context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	s.work.Go(func() {
-		// A client must be refused, not kept waiting, once nothing accepts.
+		// If Accept fails, close the listener, so that later clients are refused and do not hang.
 		defer listener.Close()
 		for {
 			conn, err := listener.Accept()
@@ -94,7 +100,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	return s, nil
 }
 
-// Close drops all clients, and returns when no call of Exec or Store is left.
+// Close disconnects all clients, and waits until all calls of Exec and Store have returned.
 func (s *Server) Close() {
 	s.stop()
 	s.work.Wait()
@@ -144,7 +150,7 @@ func (s *Server) session(ctx context.Context, channel ssh.Channel, requests <-ch
 		_ = request.Reply(job != nil, nil)
 		if job != nil {
 			go ssh.DiscardRequests(requests)
-			// scp fails after a good copy unless the subsystem, too, ends with a status.
+			// Send an exit status for the SFTP subsystem too. Without one, scp reports a failure after a good copy.
 			_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(job())}))
 			return
 		}

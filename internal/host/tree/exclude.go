@@ -8,8 +8,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// RecordPrefix starts the names of the files in which a guest remembers what we
-// placed. One that was copied back out of an image must not travel again.
+// RecordPrefix starts the names of the files in which a guest records what we have placed there. Such files are never
+// uploaded, in case a user has copied a tree back out of an image.
 const RecordPrefix = ".packer-placed-"
 
 // Exclude is a list of glob patterns, anchored as in .gitignore: one without a

@@ -17,7 +17,7 @@ type Packing struct {
 	digest string
 }
 
-// StartPacking calls write, which returns the trees' digest, in the background. Discard has to follow.
+// StartPacking calls write in the background. write returns the trees' digest. The caller must call Discard in the end.
 func StartPacking(ctx context.Context, write func(context.Context, io.Writer) (string, error)) *Packing {
 	ctx, cancel := context.WithCancelCause(ctx)
 	p := &Packing{ctx: ctx, cancel: cancel, done: make(chan struct{})}
@@ -25,7 +25,8 @@ func StartPacking(ctx context.Context, write func(context.Context, io.Writer) (s
 		defer close(p.done)
 		var err error
 		if p.file, err = os.CreateTemp("", "packer-salt-*"); err == nil {
-			// Where an open file can be removed, not even a killed plugin leaves the pillar tree behind.
+			// Remove the file while it is open, where the host allows that. Then even a killed plugin leaves no pillar
+			// tree behind.
 			_ = os.Remove(p.file.Name())
 			p.digest, err = write(ctx, p.file)
 		}

@@ -22,7 +22,7 @@ const (
 	MaxBytes   = 32 << 30
 )
 
-// Tree is a list of what to read; the contents stay on disk until Walk. The zero value is empty.
+// Tree lists the files to pack. Their contents are not read until Walk. The zero value is an empty tree.
 type Tree struct {
 	root    node
 	entries int
@@ -48,13 +48,13 @@ type Folder struct {
 	// Root is At or a folder above it. Exclude sees paths relative to it.
 	Root    string
 	Exclude Exclude
-	// Private are folders of the host. Wherever one occurs, group and others get no rights to it.
+	// Private are folders of the host, such as pillar roots. Wherever one occurs in the tree, only its owner may read it.
 	Private []fs.FileInfo
 	// Skip are files and folders of the host that are left out wherever they occur.
 	Skip []fs.FileInfo
 }
 
-// Add lays a folder or a file over what the tree holds: folders combine, and anything else is replaced.
+// Add copies a folder or a file into the tree. Folders of the same name are merged, and anything else is replaced.
 func (t *Tree) Add(ctx context.Context, folder Folder) error {
 	info, err := os.Stat(folder.Source)
 	if err != nil {
@@ -63,7 +63,7 @@ func (t *Tree) Add(ctx context.Context, folder Folder) error {
 	return t.scan(ctx, &folder, t.parent(folder.At), folder.At, folder.Source, info, nil, false)
 }
 
-// AddBytes adds a file that the digest leaves out.
+// AddBytes adds a file with the given content. It does not count for the tree's digest.
 func (t *Tree) AddBytes(at string, data []byte, mode fs.FileMode) {
 	t.parent(at).children[path.Base(at)] = &node{mode: mode, data: data, size: int64(len(data))}
 }
@@ -97,7 +97,7 @@ func (t *Tree) scan(ctx context.Context, folder *Folder, parent *node, at, sourc
 	if t.entries++; t.entries > MaxEntries {
 		return fmt.Errorf("the trees hold more than %d files and folders (reached at %q); leave some out with exclude", MaxEntries, source)
 	}
-	// Root runs what the tree holds, so nobody else may write to it.
+	// Salt runs these files as root, so nobody else may write to them.
 	permissions := info.Mode().Perm()&0o755 | 0o600
 	private = private || isAmong(folder.Private, info)
 	if private {

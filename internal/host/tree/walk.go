@@ -24,8 +24,8 @@ type Entry struct {
 	Size int64
 }
 
-// Sink takes a tree's entries, each folder before what it holds. For a file it
-// returns the writer of the content, which is closed if it is an io.Closer.
+// Sink is called for each entry of a tree, with each folder before its contents. For a file, it returns the writer to
+// which Walk copies the content. Walk closes that writer if it is an io.Closer.
 type Sink func(Entry) (io.Writer, error)
 
 // Walk feeds the tree to sink in a fixed order and returns its digest, which
@@ -71,7 +71,7 @@ func (w *walker) folder(ctx context.Context, at string, folder *node) error {
 }
 
 func (w *walker) file(ctx context.Context, n *node, out io.Writer) error {
-	// O_NONBLOCK, as the file may have become a pipe, whose opening would hang.
+	// Use O_NONBLOCK: the file may have been replaced by a pipe, and opening that would hang.
 	file, err := os.OpenFile(n.source, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return unreadable(n.source, err)

@@ -15,7 +15,7 @@ import (
 // WriteTarGz writes the tree as an archive whose entries belong to root, and returns the digest.
 func (t *Tree) WriteTarGz(ctx context.Context, out io.Writer) (string, error) {
 	buffered := bufio.NewWriterSize(out, 256<<10)
-	// At its default level this encoder stores blocks that would not shrink, without searching them.
+	// Unlike compress/gzip, this encoder quickly skips data that is already compressed, at its default level.
 	compressed := gzip.NewWriter(buffered)
 	archive := tar.NewWriter(compressed)
 	digest, err := t.Walk(ctx, func(entry Entry) (io.Writer, error) {

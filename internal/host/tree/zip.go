@@ -14,7 +14,7 @@ import (
 func (t *Tree) WriteZip(ctx context.Context, out io.Writer, check func(name string) error) (string, error) {
 	buffered := bufio.NewWriterSize(out, 256<<10)
 	archive := zip.NewWriter(buffered)
-	// At its default level this encoder stores blocks that would not shrink, without searching them.
+	// Unlike compress/flate, this encoder quickly skips data that is already compressed, at its default level.
 	encoder, err := flate.NewWriter(nil, flate.DefaultCompression)
 	if err != nil {
 		return "", err
