@@ -80,7 +80,7 @@ type macro struct {
 	body     statement
 }
 
-// in returns the macro as a function that sees the variables of home.
+// in returns the macro as a function that can read the variables of home, the scope in which it was defined.
 func (m *macro) in(home *scope) function {
 	return func(r *run, args arguments) any {
 		if r.calls++; r.calls > maxCalls {

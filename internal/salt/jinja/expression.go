@@ -11,7 +11,7 @@ func constant(v any) expression {
 	}
 }
 
-// The functions below run from the loosest binding to the tightest.
+// The functions below parse expressions, in order from the lowest precedence to the highest.
 
 func (p *parser) tuple(item func() expression) expression {
 	line := p.peek().line

@@ -210,7 +210,7 @@ func intFilter(r *run, v any, args []any) any {
 			return args[0]
 		}
 		if r.spend(len(text)); !decimal.MatchString(text) {
-			panic(r.refuse("int on text that has digits but is no decimal number"))
+			panic(r.refuse("int on text that has digits but is not a decimal number"))
 		}
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return n

@@ -133,7 +133,7 @@ func (r *run) braceFormat(format string, args arguments) string {
 	})
 }
 
-// braceField settles what a match of braceSpec means for v.
+// braceField turns a match of braceSpec into a field, with the defaults that Python has for the type of v.
 func (r *run) braceField(parts []string, v any) field {
 	f := field{written: parts[0], fill: parts[2], align: parts[3], width: parts[5], precision: parts[6], verb: parts[7]}
 	_, isText := v.(string)

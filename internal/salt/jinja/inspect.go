@@ -9,10 +9,10 @@ import (
 
 // Outline is what can be known of a template without rendering it.
 type Outline struct {
-	// Imports are the templates that every rendering loads by a literal name.
+	// Imports are the templates that are always loaded, and whose names are string literals.
 	Imports []Import
-	// Lines are the lines that a rendering may write, without the blank ones.
-	// Where they cannot be told, there is one line with nothing but Unknown.
+	// Lines are the lines that the template may write, without the blank ones. If they cannot be worked out, there is
+	// one line whose text is Unknown.
 	Lines []Line
 }
 
@@ -45,15 +45,15 @@ var ErrUndecided = errors.New("only Jinja can tell whether the template is valid
 // Jinja takes any of Unicode's spaces around raw and endraw, and the lexer only the usual ones.
 var unusualRaw = regexp.MustCompile(`[\v\x1c-\x1f[:^ascii:]]\s*(end)?raw\s*[-+]?%\}|\{%[-+]?\s*(end)?raw\s*[\v\x1c-\x1f[:^ascii:]]`)
 
-// Inspect checks the syntax of source, which must have LF line ends, against the whole grammar
-// of Jinja with Salt's extensions. An error is a *SyntaxError or ErrUndecided.
+// Inspect checks the syntax of source, which must have LF line ends, against the whole grammar of Jinja with Salt's
+// extensions. An error is a *SyntaxError or ErrUndecided.
 //
-// It accepts a few things that Jinja refuses, such as an unknown filter, and never the reverse.
+// It accepts a few things that Jinja refuses, such as an unknown filter, but never refuses what Jinja accepts.
 func Inspect(source string, opts Options) (outline *Outline, err error) {
 	if strings.Contains(source, "raw") && unusualRaw.MatchString(source) {
 		return nil, ErrUndecided
 	}
-	// Faults travel as panics, and stop here.
+	// The inspector reports errors by panicking, and they are recovered here.
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
@@ -88,7 +88,8 @@ type inspector struct {
 	imports  []Import
 }
 
-// scanToFault keeps a fault of the lexer for when the grammar gets there, as an earlier one is the likelier cause.
+// scanToFault runs the lexer. It saves a lexer error until the parser reaches that place, since an earlier syntax error
+// is more likely to be the real cause.
 func (in *inspector) scanToFault() {
 	defer func() {
 		if p := recover(); p != nil {

@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// Unknown stands in a Line's text for what an expression, or another template, writes.
+// Unknown is the placeholder in a Line's text for the output of an expression or of another template.
 const Unknown = "\x00"
 
 // Line is a line that a template may write.
 type Line struct {
-	// Number is the line of the template that has its first character after the indentation.
+	// Number is the template's line on which Text starts.
 	Number int
 	// Indent counts the spaces before Text. It is -1 if they vary, or include a tab.
 	Indent int
-	// Text has the parts of all branches, where a condition begins inside the line.
+	// Text follows the indentation. If a condition begins inside the line, Text has the parts from all its branches.
 	Text string
 	// Always is whether every rendering starts a line here.
 	Always bool
@@ -35,7 +35,7 @@ type piece struct {
 
 func unknownAt(t token) []piece { return []piece{{text: Unknown, line: t.line}} }
 
-// cursor is a place where the output may stand: within a line, or else after some indentation.
+// cursor is a position that the output may have reached: inside the line within, or else after indent spaces on a new line.
 type cursor struct {
 	within *Line
 	indent int
@@ -46,8 +46,8 @@ const (
 	maxTraceVisits = 1_000_000 // pieces and lines; each level of loops multiplies them
 )
 
-// tracer follows all paths through a template at once. Whitespace control joins text across
-// tags, so only the set of cursors tells whether some text starts a line or continues one.
+// tracer follows all paths through a template at once, with a cursor for each position that they may have reached. That
+// is needed because whitespace control joins text across tags, so the same text may start a line or continue one.
 type tracer struct {
 	lines   []*Line
 	starts  map[textPosition]*Line
@@ -76,7 +76,7 @@ func possibleLines(pieces []piece) []Line {
 	return lines
 }
 
-// trace returns where the output may stand after pieces.
+// trace returns the positions that the output may have reached after pieces.
 func (t *tracer) trace(pieces []piece, at []cursor) []cursor {
 	for i := range pieces {
 		t.visits++
@@ -103,7 +103,7 @@ func (t *tracer) trace(pieces []piece, at []cursor) []cursor {
 	return at
 }
 
-// traceLoop repeats body until that leads to no new place.
+// traceLoop repeats body until that adds no new position.
 func (t *tracer) traceLoop(body []piece, at []cursor) []cursor {
 	outer := t.jumps
 	t.jumps = nil
@@ -162,7 +162,7 @@ func (t *tracer) start(at textPosition, indent int, text string) *Line {
 	return line
 }
 
-// maxLineText keeps a line of countless parts from being copied for each of them.
+// maxLineText limits a Line's text. Each added part copies the text, which would be slow for a line with very many parts.
 const maxLineText = 4096
 
 func (l *Line) extend(text string) {

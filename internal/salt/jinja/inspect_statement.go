@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// body reads up to one of the tags that continue or end the block of opener, the last of which ends it.
-// It returns what the body writes, and the name of that tag. Without such tags it reads to the end.
+// body reads the body of the block that opener starts, up to one of the tags in ends. The last of ends is the block's
+// closing tag, and the others continue it, as else does. With no ends, it reads to the end of the file. It returns what
+// the body writes, and the name of the tag at which it stopped.
 func (in *inspector) body(opener token, ends ...string) (pieces []piece, end string) {
 	defer in.restoreDepth(in.descend())
 	for {

@@ -16,12 +16,12 @@ const (
 var (
 	fullInteger = regexp.MustCompile(`(?i)^(` + integerForm + `)`)
 	fullNumber  = regexp.MustCompile(`(?i)^(` + digits + `((\.` + digits + `)?e[-+]?` + digits + `|\.` + digits + `)|` + integerForm + `)`)
-	// longEscape matches the escapes that need more than a letter, where they have it.
+	// longEscape matches the complete forms of \x, \u, \U and \N, without the backslash.
 	longEscape = regexp.MustCompile(`^(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|N\{)`)
 )
 
-// fullToken is token for all of Jinja. Only a string without escapes gets a value.
-// A character that Jinja does not know becomes a symbol, for which the grammar has no place.
+// fullToken is like token, but accepts all of Jinja's names and literals. Only a string without escapes gets a value. A
+// character that Jinja does not know becomes a symbol, which the parser then refuses.
 func (l *lexer) fullToken() string {
 	r, size := utf8.DecodeRuneInString(l.rest)
 	kind, value := tokenSymbol, any(nil)
@@ -46,7 +46,8 @@ func (l *lexer) fullToken() string {
 	return l.advance(size)
 }
 
-// inName errs towards yes outside ASCII, but for the quotes and dashes that word processors put in.
+// inName reports whether r may be part of a name. Outside ASCII it accepts everything but spaces, and the quotes and
+// dashes that word processors put in.
 func inName(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)

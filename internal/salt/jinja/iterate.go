@@ -70,7 +70,7 @@ func (r *run) items(v any) []any {
 	return items
 }
 
-// lazy limits how many filters may wait on each other for an item.
+// lazy wraps the iterator of a filter such as map, and limits how deeply such iterators may be chained.
 func (r *run) lazy(next iterator) iterator {
 	return func() (any, bool) {
 		r.waiting++
@@ -131,8 +131,7 @@ func newNamespace(r *run, args arguments) any {
 	return ns
 }
 
-// loop is the variable of that name. Like Jinja's, it reads ahead only when
-// asked for something that needs it.
+// loop is Jinja's variable `loop`. As in Jinja, it reads ahead only for attributes that need that, such as last and length.
 type loop struct {
 	source any
 	items  iterator

@@ -1,10 +1,14 @@
-// Package jinja renders the subset of Jinja that salt-cloud maps may use.
+// Package jinja renders the subset of Jinja that salt-cloud maps may use, and checks the syntax of any template.
 //
-// Whatever it renders, Salt's renderer renders alike. Anything else is an
-// error that names the construct and its line. docs/salt-cloud-map.md lists
-// the subset.
+// If Render accepts a template, its output is the same as Salt's. Anything outside the subset is an error that names
+// the construct and its line. docs/salt-cloud-map.md lists the subset.
 //
-// Inspect reads the whole of Jinja's grammar, and evaluates nothing.
+// Inspect is for preflight. It must accept the whole of Jinja's grammar, and evaluates nothing, so it shares only the
+// lexer with Render and has its own parser.
+//
+// This is our own code because the host need not have Python or Salt. Go's Jinja libraries lack Salt's tags and
+// filters, and do not promise Python's results. A map that renders differently without an error would describe the
+// wrong machines. The tests compare both functions with real Salt.
 package jinja
 
 import (
@@ -52,7 +56,7 @@ func (o *Output) SourceLine(line int) int {
 
 // Render renders source, which must have LF line ends. An error is an *Error.
 func Render(source string, opts Options) (out *Output, err error) {
-	// Faults travel as panics of type *Error, and stop here.
+	// The parser and the evaluator report errors by panicking with an *Error, which is recovered here.
 	defer func() {
 		if p := recover(); p != nil {
 			fault, ok := p.(*Error)
@@ -110,7 +114,7 @@ func (r *run) spend(steps int) {
 	}
 }
 
-// spendText accounts for reading or making text of the given size.
+// spendText counts the steps for reading or making text of the given size, and checks the limit on text.
 func (r *run) spendText(size int) {
 	r.checkText(size)
 	r.spend(size / bytesPerStep)
@@ -130,7 +134,8 @@ type writer struct {
 	settled bool // and it has more than indentation
 }
 
-// write outputs text. Literal text moves down the template as it goes.
+// write outputs text. literal is whether it is the template's own text, each of whose lines comes from the next line of
+// the template.
 func (r *run) write(text string, literal bool) {
 	w := r.out
 	r.checkText(w.text.Len() + len(text))

@@ -259,7 +259,8 @@ func (p *parser) variable() string {
 	return name
 }
 
-// newName is variable, for a name that the current scope gains midway.
+// newName is like variable, for a name that a tag such as set or macro adds to the current scope. It records the name
+// in p.assigned.
 func (p *parser) newName() string {
 	name := p.variable()
 	p.assigned[name] = true

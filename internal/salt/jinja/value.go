@@ -68,7 +68,7 @@ func kind(v any) string {
 	return saltyaml.Kind(v)
 }
 
-// defined returns v, unless it is undefined.
+// defined returns v, and fails if it is undefined.
 func (r *run) defined(v any) any {
 	if u, ok := v.(undefined); ok {
 		panic(r.fail("%s is undefined", u.what))
@@ -76,7 +76,7 @@ func (r *run) defined(v any) any {
 	return v
 }
 
-// as returns v as the type that what needs.
+// as returns v as a T, and fails if it has another type. what names the operation, for the error.
 func as[T any](r *run, v any, what string) T {
 	typed, ok := r.defined(v).(T)
 	if !ok {
@@ -144,7 +144,7 @@ func (r *run) length(v any) int64 {
 	panic(r.refuse("the length of %s", kind(v)))
 }
 
-// descend accounts for visiting a value inside depth others.
+// descend counts one step for visiting a value that is nested depth levels deep, and checks the limit on nesting.
 func (r *run) descend(depth int) {
 	if r.spend(1); depth > maxDepth {
 		panic(r.fail("a value is nested deeper than the limit of %d levels, or contains itself", maxDepth))

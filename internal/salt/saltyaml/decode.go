@@ -120,7 +120,7 @@ func (b builder) scalar(n *yaml.Node) (any, error) {
 
 func (b builder) badTag(n *yaml.Node) error {
 	name := ""
-	// Any other tag may be a password that lacks its quotes.
+	// Name only the standard tags. Any other may really be an unquoted password that starts with an exclamation mark.
 	if slices.Contains(strings.Fields("!!binary !!set !!omap !!pairs !!int !!float !!bool !!str !!map !!seq"), n.Tag) {
 		name = b.quote(n.Tag)
 	}

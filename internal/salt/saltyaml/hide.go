@@ -12,10 +12,9 @@ import (
 
 const surrogatePair = `\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`
 
-// Salt's parser reads two things that ours refuses: the escape \/, and a
-// question mark inside a plain scalar in brackets, as in [http://host/?a=b].
-// Inline text may also have surrogate pairs. Group 1 or 2 of these patterns is
-// such a piece; an escaped backslash matches only so that the scan steps over it.
+// Salt's parser accepts two things that ours refuses: the escape \/, and a question mark inside a plain scalar in
+// brackets, as in [http://host/?a=b]. Inline text may also have surrogate pairs. These patterns capture each such piece
+// in group 1 or 2. They also match an escaped backslash, only so that the search skips it.
 var (
 	refusedInFile   = regexp.MustCompile(`\\\\|(\\/\?*)|[\w/.=&](\?+)`)
 	refusedInInline = regexp.MustCompile(`\\\\|((?:\\/|` + surrogatePair + `)\?*)|[\w/.=&](\?+)`)

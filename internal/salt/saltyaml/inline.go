@@ -73,13 +73,14 @@ func decodeInlineYAML(text string) (any, error) {
 	return builder{secret: true}.value(root)
 }
 
-// loneSurrogate's group is half a pair. The rest matches only to be stepped over.
+// loneSurrogate captures half a surrogate pair. It also matches whole pairs and escaped backslashes, only so that the
+// search skips them.
 var loneSurrogate = regexp.MustCompile(`\\\\|` + surrogatePair + `|(\\u[dD][89a-fA-F][[:xdigit:]]{2})`)
 
 // decodeJSON reads text that is known to be valid JSON.
 func decodeJSON(text string) (any, error) {
 	for _, at := range loneSurrogate.FindAllStringSubmatchIndex(text, -1) {
-		// encoding/json would put U+FFFD in its place without a word.
+		// encoding/json would silently replace it with U+FFFD.
 		if at[2] >= 0 {
 			return nil, errorAt(1+strings.Count(text[:at[0]], "\n"), "a Unicode escape is only half of a surrogate pair")
 		}

@@ -17,19 +17,19 @@ var (
 	// unusualText finds what the parsers read differently: directives, a byte-order mark after
 	// the start, and the rare line ends, which Salt on Windows also turns into usual ones.
 	unusualText = regexp.MustCompile(`(?m)^%\w|[\x{feff}\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
-	// questionMarkInBrackets finds one that may mark a key.
+	// questionMarkInBrackets finds a question mark that a parser may take for the start of a key.
 	questionMarkInBrackets = regexp.MustCompile(`[\[{,]\s*\?`)
 	// emptyTag finds a lone exclamation mark, which the parsers end and resolve differently.
 	emptyTag = regexp.MustCompile(`(?m)(^ *|[:?-] +|[\[{,]\s*)![\s,\]}]`)
-	// commonFault finds the messages of our parser for which both of Salt's fail too.
+	// commonFault matches our parser's messages for the errors on which both of Salt's parsers fail too.
 	commonFault = regexp.MustCompile(`did not find expected (key|'-' indicator|node content|',' or|<document start>|hexdecimal)` +
 		`|(values|keys|entries) are not allowed|could not find expected ':'|cannot start any token|names no anchor` +
 		`|unexpected (end of stream|document indicator)|unknown escape|violates indentation|control characters|second YAML document`)
 )
 
-// Inspect is DecodeFrom for a caller that must not refuse what Salt accepts. It returns an *Error only
-// if Salt fails on the text with either of its parsers, and ErrUndecided where Decode is stricter or may be.
-// The text must come from CleanText. With secret, errors quote none of it.
+// Inspect is DecodeFrom for a caller that must not refuse what Salt accepts. It returns an *Error only if Salt would
+// fail on the text, whichever parser it uses. Where Decode may be stricter than Salt, it returns ErrUndecided. The text
+// must come from CleanText. With secret, errors quote none of it.
 func Inspect(source Source, text string, secret bool) (any, error) {
 	if len(text) > MaxBytes || unusualText.MatchString(text) {
 		return nil, ErrUndecided
@@ -61,8 +61,8 @@ func inspect(b builder, text string) (any, error) {
 	return v, err
 }
 
-// hingesOnQuestionMark reports whether a fault changes with letters in place of the question marks.
-// Within brackets, each parser has its own rules for them.
+// hingesOnQuestionMark reports whether a syntax error may be caused by a question mark, for which each parser has its
+// own rules within brackets. It parses again with letters in their place, and compares the errors.
 func hingesOnQuestionMark(text string, fault error) bool {
 	if !strings.Contains(text, "?") {
 		return false

@@ -1,7 +1,10 @@
 // Package saltyaml reads and writes YAML as Salt's loader understands it.
 //
-// A value is nil, bool, string, int64, *big.Int (only past int64), float64,
-// []any or *Map.
+// go.yaml.in/yaml parses the syntax, but the rules that turn its nodes into values are ours, because that library's
+// differ from Salt's. In Salt, yes is true, 0755 is 755, 22:22 is 1342, a date is text, and keys keep their order. The
+// tests compare these rules with real Salt.
+//
+// A value is nil, bool, string, int64, *big.Int (only past int64), float64, []any or *Map.
 package saltyaml
 
 import (
@@ -141,9 +144,8 @@ func (m *Map) Clone() *Map {
 	return out
 }
 
-// Merge returns base with over laid on top: mappings merge at every depth, and
-// anything else, lists and nil included, replaces. The result shares nothing
-// with either.
+// Merge returns over merged into base. Mappings merge at every depth, and any other value replaces the one in base,
+// even a list or nil. The result shares nothing with either.
 func Merge(base, over *Map) *Map {
 	out := base.Clone()
 	out.overlay(over)
@@ -231,10 +233,10 @@ func (m *Map) add(e entry) {
 	m.entries = append(m.entries, e)
 }
 
-// numberKey stands for a number that Go's == would not find again.
+// numberKey is the index key for NaN and for a big integer, which Go's == does not compare by value.
 type numberKey string
 
-// identity gives keys that Python holds equal the same comparable value.
+// identity returns a key's form for the index. Keys that are equal in Python, such as 1, 1.0 and true, get the same one.
 func identity(key any) any {
 	switch k := key.(type) {
 	case int:

@@ -24,7 +24,7 @@ var (
 	errLongNumber = errors.New("an integer has more than 4300 digits; quote it if it is text")
 )
 
-// plainScalar types a scalar that has neither quotes nor a tag.
+// plainScalar returns the value of a scalar that has neither quotes nor a tag.
 func plainScalar(text string) (any, error) {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
@@ -101,7 +101,7 @@ func parseFloat(text string) (any, error) {
 			if err != nil && !errors.Is(err, strconv.ErrRange) {
 				return nil, errNumber
 			}
-			// The conversion keeps the compiler from fusing the two roundings.
+			// The conversion keeps the compiler from using a fused multiply-add, which would round differently from Python.
 			f += float64(place * weight)
 			weight *= 60
 		}

@@ -1,5 +1,5 @@
-// Package judge asks real Salt, for tests, what it makes of YAML, of Jinja, of
-// a tree and of salt-cloud's files, and what its outputters show.
+// Package judge lets tests compare our code with real Salt. It asks Salt how it reads YAML, Jinja, a tree or
+// salt-cloud's files, and what its outputters print.
 package judge
 
 import (
@@ -22,8 +22,7 @@ type Verdict struct {
 	Error  string // empty if Salt gave a result
 }
 
-// Ask puts all cases to one process of a release of Salt. The question is the
-// name of a function in judge.py.
+// Ask runs all cases in one process of the given release of Salt. question is the name of a function in judge.py.
 func Ask[T any](t *testing.T, version, question string, cases []T) []Verdict {
 	t.Helper()
 	input, err := json.Marshal(cases)
