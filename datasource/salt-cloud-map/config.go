@@ -40,7 +40,7 @@ func checkPath(option, path, kind string, isKind func(fs.FileMode) bool) error {
 	if path == "" {
 		return fmt.Errorf("%s is required", option)
 	}
-	// packer validate puts this in place of what another data source will return.
+	// During packer validate, this stands for a value that another data source will return.
 	if strings.Contains(path, "<unknown>") {
 		return nil
 	}

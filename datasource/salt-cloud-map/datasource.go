@@ -34,8 +34,8 @@ func (d *Datasource) Configure(raws ...any) error {
 	return d.config.validate()
 }
 
-// Execute reads the map. Its result always has one type, even with no nodes,
-// because Packer keeps all blocks of a data source in one collection.
+// Execute reads the map. The result has the same type whether or not there are nodes, because Packer keeps the results
+// of all blocks of a data source in one collection.
 func (d *Datasource) Execute() (cty.Value, error) {
 	result, err := cloudmap.Load(cloudmap.Options{
 		ConfigDir:      d.config.ConfigDir,

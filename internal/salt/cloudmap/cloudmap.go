@@ -1,8 +1,10 @@
-// Package cloudmap reads salt-cloud's providers, profiles and map, and merges
-// them into each node's settings as salt-cloud does.
+// Package cloudmap reads salt-cloud's providers, profiles and map, and merges them into each node's settings as
+// salt-cloud does.
 //
-// Where salt-cloud crashes, drops what the map needs, or reads a broken map as
-// empty, Load fails with the file, the line and the cause.
+// Where salt-cloud would crash, drop something that the map needs, or read a broken map as empty, Load fails with the
+// file, the line and the cause.
+//
+// This is our own code so that the data source works on a host without Salt. The tests compare it with real salt-cloud.
 package cloudmap
 
 import (
@@ -15,7 +17,7 @@ import (
 
 const (
 	maxNodes = 100_000
-	// The next two limit what extends and the nodes copy, in all.
+	// The next two limit the total size of the settings that are copied, for extends and for the nodes.
 	maxCopiedValues = 10_000_000
 	maxCopiedBytes  = 128 << 20
 )
@@ -95,27 +97,27 @@ func (l *loader) merge(at saltyaml.Position, base, over *saltyaml.Map) (*saltyam
 }
 
 func (l *loader) charge(at saltyaml.Position, copied any) error {
-	if !l.affords(copied) {
+	if !l.withinLimits(copied) {
 		return errorAt(at, "the merged settings pass the limit of %d values or %d MiB in all", maxCopiedValues, maxCopiedBytes>>20)
 	}
 	return nil
 }
 
-// affords adds v to what has been copied, and stops at the limits.
-func (l *loader) affords(v any) bool {
+// withinLimits adds v to the count of what has been copied. It returns false as soon as that passes a limit.
+func (l *loader) withinLimits(v any) bool {
 	l.copiedValues++
 	switch v := v.(type) {
 	case string:
 		l.copiedBytes += len(v)
 	case []any:
 		for _, item := range v {
-			if !l.affords(item) {
+			if !l.withinLimits(item) {
 				return false
 			}
 		}
 	case *saltyaml.Map:
 		for key, value := range v.All() {
-			if !l.affords(key) || !l.affords(value) {
+			if !l.withinLimits(key) || !l.withinLimits(value) {
 				return false
 			}
 		}
@@ -160,7 +162,7 @@ func keys(m *saltyaml.Map) []any {
 	return all
 }
 
-// known lists names for an error about one that is not among them.
+// known lists the defined names, for an error about an unknown one.
 func known(names []string) string {
 	const most = 10
 	slices.Sort(names)
@@ -168,7 +170,7 @@ func known(names []string) string {
 	case len(names) == 0:
 		return "none is defined; check config_dir"
 	case len(names) > most:
-		return fmt.Sprintf("defined are %q and %d more", names[:most], len(names)-most)
+		return fmt.Sprintf("the defined ones are %q and %d more", names[:most], len(names)-most)
 	}
-	return fmt.Sprintf("defined are %q", names)
+	return fmt.Sprintf("the defined ones are %q", names)
 }

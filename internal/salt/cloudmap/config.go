@@ -9,8 +9,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// config is the files cloud and master. They say where the providers and
-// profiles are and how a map is rendered, but add nothing to a node.
+// config holds the main configuration files, cloud and master. They say where the providers and profiles are and how a
+// map is rendered, but add nothing to a node.
 type config struct {
 	dir           string
 	cloud, master *saltyaml.Map
@@ -29,8 +29,8 @@ func (l *loader) mainConfig(dir string) (*config, error) {
 	return c, err
 }
 
-// readPart reads the file with the given name, or the one that option puts in
-// its place, and the .d folder beside it.
+// readPart reads the file with the given name and the .d folder beside it. The setting named by option, such as
+// profiles_config, can give another path for the file.
 func (l *loader) readPart(c *config, option, name string) (*saltyaml.Map, error) {
 	path := name
 	if has(c.cloud, option) {
@@ -45,7 +45,7 @@ func (l *loader) readPart(c *config, option, name string) (*saltyaml.Map, error)
 	return l.readTree(path, name+".d/*.conf")
 }
 
-// isReserved reports whether a top-level key is no provider or profile.
+// isReserved reports whether a top-level key is one of Salt's own settings, and not the name of a provider or profile.
 func isReserved(key any) bool {
 	return slices.Contains([]any{"conf_file", "include", "default_include", "user"}, key)
 }
@@ -60,7 +60,7 @@ func (c *config) option(key string) (any, saltyaml.Position) {
 	return v, from.Position(key)
 }
 
-// usesJinja reads the map's #! line, or else the renderer option.
+// usesJinja reports whether the map is rendered with Jinja, going by its #! line or else by the renderer option.
 func (c *config) usesJinja(path, source string) (bool, error) {
 	renderer, at := c.option("renderer")
 	line, _, _ := strings.Cut(source, "\n")

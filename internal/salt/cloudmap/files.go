@@ -96,8 +96,8 @@ func (l *loader) readTree(path, dropIns string) (*saltyaml.Map, error) {
 	return conf, nil
 }
 
-// included reads and merges the files that conf names under key. The last of
-// open is conf's own file, and the others are those that led to it.
+// included reads and merges the files that conf names under key. open is the chain of includes so far, and ends with
+// conf's own file.
 func (l *loader) included(conf *saltyaml.Map, key string, open []string) (*saltyaml.Map, error) {
 	merged := saltyaml.NewMap()
 	value, _ := conf.Get(key)
@@ -115,7 +115,8 @@ func (l *loader) included(conf *saltyaml.Map, key string, open []string) (*salty
 			return nil, err
 		}
 		for _, path := range paths {
-			// A file that default_include matches may be the main file: only include is followed.
+			// Skip the main file when looking for a loop. default_include may match it, and that ends there, since only
+			// include is followed further.
 			if slices.Contains(open[1:], path) {
 				return nil, errorAt(at, "%s is included from within itself; narrow the %s", path, key)
 			}
@@ -168,7 +169,7 @@ func update(m, over *saltyaml.Map, joinLists bool) {
 	}
 }
 
-// pythonGlob respells a pattern of Python's for filepath.Match.
+// pythonGlob translates a Python glob for filepath.Match.
 var pythonGlob = strings.NewReplacer(`\`, `\\`, "[!", "[^", "[^", `[\^`)
 
 // glob returns the sorted matches of a pattern that may be relative to dir. As

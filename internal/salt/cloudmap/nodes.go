@@ -108,7 +108,8 @@ func canBeSettings(v any) bool {
 	return false
 }
 
-// commonSettings are those whose value, a mapping or a boolean, could pass for a node's settings.
+// commonSettings are well-known settings whose value is a mapping or a boolean. If one is indented too little, it looks
+// like a node.
 var commonSettings = []string{
 	"grains", "minion", "deploy", "make_master", "make_minion", "make_syndic",
 	"tag", "tags", "labels", "metadata", "devices", "volumes", "extra_specs",
@@ -122,7 +123,7 @@ func (l *loader) isSetting(key any, profile *saltyaml.Map) bool {
 		slices.Contains(commonSettings, name)
 }
 
-// mergeNode lays a node's settings over its profile's, and those over its provider's.
+// mergeNode merges a node's settings over its profile's, and those over its provider's.
 func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error) {
 	own := n.settings
 	chooser := profile

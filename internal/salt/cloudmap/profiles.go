@@ -7,8 +7,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// loadProfiles fills l.profiles. Like salt-cloud it makes one pass in load
-// order, so a parent that comes later is taken as it was written.
+// loadProfiles fills l.profiles. Like salt-cloud, it resolves extends in one pass, in load order. So if a parent comes
+// after its child, the child inherits only what the parent itself sets.
 func (l *loader) loadProfiles(c *config) error {
 	conf, err := l.readPart(c, "profiles_config", "cloud.profiles")
 	if err != nil {
@@ -34,9 +34,8 @@ func (l *loader) loadProfiles(c *config) error {
 	return nil
 }
 
-// resolveProfile applies extends and completes the provider's name. It returns
-// the faults that stop salt-cloud, and puts those that only cost it this
-// profile into l.dropped.
+// resolveProfile applies extends, and completes the provider's name to alias:driver. It returns the errors on which
+// salt-cloud stops. Those for which salt-cloud only drops this profile go into l.dropped.
 func (l *loader) resolveProfile(key any) error {
 	name, settings, at := saltyaml.KeyText(key), mapping(l.profiles, key), l.profiles.Position(key)
 	drop := func(why error) error {

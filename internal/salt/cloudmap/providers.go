@@ -7,8 +7,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// loadProviders fills l.providers. Until extends gives it one, an entry with
-// no driver stands under its place in the alias's list.
+// loadProviders fills l.providers. An entry without a driver is keyed by its index in the alias's list, until extends
+// gives it a driver.
 func (l *loader) loadProviders(c *config) error {
 	conf, err := l.readPart(c, "providers_config", "cloud.providers")
 	if err != nil {
@@ -87,9 +87,8 @@ func (l *loader) checkParent(drivers *saltyaml.Map, driver any) error {
 	return nil
 }
 
-// extendProvider lays an entry over its parent. Like salt-cloud it copies only
-// the parent's top level, so what the entry sets inside a mapping that both
-// have changes the parent too.
+// extendProvider merges an entry over its parent. Like salt-cloud, it copies only the parent's top level. So if both
+// have the same nested mapping, what the entry sets in it changes the parent too.
 func (l *loader) extendProvider(drivers *saltyaml.Map, driver any) error {
 	entry := mapping(drivers, driver)
 	parent, err := l.provider(entry, "extends")

@@ -27,7 +27,7 @@ func dropCredentials(settings *saltyaml.Map) {
 	dropWithin(settings, false)
 }
 
-// dropWithin cleans v, and reports whether v itself must go.
+// dropWithin removes the credentials inside v, and reports whether v itself has to be removed.
 func dropWithin(v any, inUserData bool) bool {
 	switch v := v.(type) {
 	case string:
@@ -37,7 +37,7 @@ func dropWithin(v any, inUserData bool) bool {
 		return slices.ContainsFunc(v, func(item any) bool { return dropWithin(item, inUserData) })
 	case *saltyaml.Map:
 		v.DeleteFunc(func(key, value any) bool {
-			// A gitfs remote with settings of its own is a key.
+			// Check keys too: a gitfs remote that has its own settings is written as a key, and its URL may hold a password.
 			if dropWithin(key, inUserData) {
 				return true
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// certainData returns the entries that a template writes whatever its conditions and variables are: those
-// of a top file, or else those of the include list. It keeps the lines that are always written, under
-// keys that are always written, and reads them as YAML. It returns nil if it can tell nothing.
+// certainData returns the YAML that a template writes whatever its conditions and variables are. For a top file that is
+// its entries, and for an SLS file its include list. It keeps the lines that are always written, under keys that are
+// always written, and reads them as YAML. It returns nil if nothing is certain.
 //
 // It assumes that an expression after the start of a line, as in "- {{ name }}", writes no more than a value.
 func certainData(hostFile string, lines []jinja.Line, isTop bool) *saltyaml.Map {
@@ -72,7 +72,8 @@ func (e *entry) depth() int {
 	return 2 * e.Indent
 }
 
-// drop leaves out a line, and the lines above it whose meaning it may change.
+// drop leaves out a line, and those of its parents whose meaning it may change: list items, and the target of an option
+// such as match.
 func (e *entry) drop() {
 	e.dropped = true
 	isOption := targetOption.MatchString(e.Text)
@@ -85,8 +86,8 @@ func (e *entry) drop() {
 	}
 }
 
-// nest gives each line its parent, as if all lines were written. whole is false
-// if it had to leave out lines because their place in the YAML cannot be told.
+// nest gives each line its parent, as if all lines were written. whole is false if it had to leave out lines because
+// their place in the YAML is not known.
 func nest(lines []jinja.Line) (entries []*entry, whole bool) {
 	whole = true
 	var last *entry

@@ -11,13 +11,13 @@ import (
 
 // environment has the files of an Environment as Salt's file server lists them.
 type environment struct {
-	// unseen are top folders to which the guest may have more files.
+	// unseen are the top folders to which formulas may add files that we cannot see.
 	unseen []string
 	name   string
 	// files maps each path to the host's file in the first root that has it.
 	files Root
-	// folded has the paths in lower case. Windows and macOS find a file in any case.
-	folded map[string]bool
+	// lowerPaths has the paths in lower case, since Windows and macOS ignore letter case in file names.
+	lowerPaths map[string]bool
 	// paths are those of all files, and names those of the SLS files. Both are sorted.
 	paths, names []string
 	// partial is whether there are further roots, which we cannot see.
@@ -25,13 +25,13 @@ type environment struct {
 }
 
 func newEnvironment(from Environment, more bool) *environment {
-	env := &environment{name: from.Name, files: Root{}, folded: map[string]bool{}, partial: more || len(from.Roots) == 0}
+	env := &environment{name: from.Name, files: Root{}, lowerPaths: map[string]bool{}, partial: more || len(from.Roots) == 0}
 	for _, root := range slices.Backward(from.Roots) {
 		maps.Copy(env.files, root)
 	}
 	env.paths = slices.Sorted(maps.Keys(env.files))
 	for _, file := range env.paths {
-		env.folded[strings.ToLower(file)] = true
+		env.lowerPaths[strings.ToLower(file)] = true
 		if name, isSLS := strings.CutSuffix(file, ".sls"); isSLS {
 			env.names = append(env.names, strings.ReplaceAll(strings.TrimSuffix(name, "/init"), "/", "."))
 		}
@@ -49,10 +49,11 @@ func (e *environment) lacks(file string) bool {
 	if top, _, nested := strings.Cut(file, "/"); nested && slices.ContainsFunc(e.unseen, func(name string) bool { return strings.EqualFold(name, top) }) {
 		return false
 	}
-	return !e.partial && !e.folded[strings.ToLower(file)] && fs.ValidPath(file) && plainName.MatchString(file)
+	return !e.partial && !e.lowerPaths[strings.ToLower(file)] && fs.ValidPath(file) && plainName.MatchString(file)
 }
 
-// lists reports whether Salt's list of SLS names has a name. For example, it finds web.init, but lists only web.
+// lists reports whether name is in Salt's list of SLS names. Salt can load more names than it lists: for web/init.sls
+// it lists web, but also loads web.init.
 func (e *environment) lists(name string) bool {
 	_, listed := slices.BinarySearch(e.names, name)
 	return listed
@@ -92,7 +93,7 @@ func (e *environment) expand(name string) []string {
 	var matches []string
 	if plainGlob.MatchString(name) {
 		for _, known := range e.names {
-			if matchesAnywhere(name, known) {
+			if matchesOnAnyOS(name, known) {
 				matches = append(matches, known)
 			}
 		}
@@ -105,13 +106,13 @@ func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
 // plainGlob matches the globs that path.Match reads as Python's fnmatch does.
 var plainGlob = regexp.MustCompile(`^([\w.*?+-]|\[!?(\w(-\w)?)+\])+$`)
 
-// fnmatch takes a plainGlob.
+// fnmatch is Python's fnmatch, for a glob that matches plainGlob.
 func fnmatch(glob, name string) bool {
 	matched, _ := path.Match(strings.ReplaceAll(glob, "[!", "[^"), name)
 	return matched
 }
 
-// matchesAnywhere reports whether a plainGlob matches a name on Windows too, where fnmatch ignores case.
-func matchesAnywhere(glob, name string) bool {
+// matchesOnAnyOS reports whether a plainGlob matches a name both on Unix and on Windows, where fnmatch ignores case.
+func matchesOnAnyOS(glob, name string) bool {
 	return fnmatch(glob, name) && fnmatch(strings.ToLower(glob), strings.ToLower(name))
 }

@@ -23,7 +23,7 @@ func (t *tree) describe(env *environment) string {
 	return "the environment " + env.name
 }
 
-// hint takes its words from the names of files, and not from the missing name, which may be a secret.
+// hint suggests a remedy for a missing SLS. It quotes only the names of existing files, since the missing name may be a secret.
 func (t *tree) hint(missing sls) string {
 	if missing.env.lists(missing.name) {
 		return "Salt reads each dot as a slash, so rename the file or folder that has a dot in its name"
@@ -62,8 +62,8 @@ func nearest(name string, candidates []string) string {
 	return best
 }
 
-// distance returns Levenshtein's distance, or any number over limit once it is certain to pass that.
-// row is scratch space, one longer than a.
+// distance returns Levenshtein's distance, or any number over limit once it is certain to pass that. It runs for every
+// name in the tree, so it allocates nothing: row is scratch space, one longer than a.
 func distance(a, b string, limit int, row []int) int {
 	if len(a)-len(b) > limit || len(b)-len(a) > limit {
 		return limit + 1

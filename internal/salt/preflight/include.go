@@ -82,7 +82,8 @@ func (t *tree) includePillar(from sls, isInit bool, item any, at saltyaml.Positi
 		t.follow(sls{from.env, name}, at)
 		return
 	}
-	// As the first may match, neither is missing, and only what Salt lists is certain to be read.
+	// The absolute name may match, so neither name is reported as missing. Check only the files that Salt lists, since
+	// only those are certain to be read.
 	for _, target := range []sls{absolute, {from.env, name}} {
 		if from.env.lists(target.name) || isGlob(target.name) {
 			t.enqueue(target)

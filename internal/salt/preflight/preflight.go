@@ -1,11 +1,11 @@
 // Package preflight finds, on the host, faults in Salt trees that are certain to fail a run.
 //
-// It follows the run from the top files or the named states, through includes and Jinja's imports, and
-// checks Jinja's syntax, the YAML of files without Jinja, and that each name exists. It never refuses a tree
-// that Salt would run, so it passes over whatever depends on the guest, or on something that it cannot see.
+// It follows the run from the top files or the named states, through includes and Jinja's imports. It checks Jinja's
+// syntax, the YAML of files without Jinja, and that each name exists. It must never refuse a tree that Salt would run,
+// so it skips whatever depends on the guest or on files that it cannot see.
 //
-// This is our own code because the host need not have Salt, and because Salt can check a tree only by rendering
-// it, which runs the tree's code and needs the guest's grains. Go's Jinja libraries lack Salt's tags.
+// This is our own code because the host need not have Salt, and because Salt can check a tree only by rendering it,
+// which runs the tree's code and needs the guest's grains. Go's Jinja libraries lack Salt's tags.
 package preflight
 
 import (
@@ -36,10 +36,10 @@ type Run struct {
 	Saltenv, Pillarenv, MinionID string
 	// Settings are the minion's or master's settings that the block gives, or nil.
 	Settings *saltyaml.Map
-	// MoreFiles and MorePillar say that roots which we cannot see come after these. No name is then
-	// missing, and x/init.sls is passed over, since Salt would prefer an x.sls in one of those roots.
+	// MoreFiles and MorePillar say that Salt also searches roots that we cannot see, after these. Then no name is
+	// reported as missing, and x/init.sls is not checked, since Salt would prefer an x.sls in one of those roots.
 	MoreFiles, MorePillar bool
-	// Formulas name the top folders that formulas will add to, after the state roots.
+	// Formulas are the names of the top folders that formulas will provide. Salt searches them after the state roots.
 	Formulas []string
 	// SkipStates says that what will be applied is not known, so only the pillar is checked.
 	SkipStates bool
@@ -93,12 +93,12 @@ func Check(run Run) (faults []Fault, checkedFiles int) {
 	return faults, len(found.checked)
 }
 
-// findings has each fault and file once, however many ways lead to it.
+// findings collects the faults and the checked files, each once, however many includes lead to it.
 type findings struct {
 	faults      map[Fault]bool
 	checked     map[string]bool
 	pillarFiles map[string]bool
-	// notes are added to each fault in a file.
+	// notes has, by file, a text to add to each fault in that file.
 	notes map[string]string
 }
 

@@ -13,12 +13,13 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// document is what we know of the data that a file renders to. The zero value knows nothing.
+// document is what we know of the data that a file renders to. The zero value means that nothing is known.
 type document struct {
-	// data has entries that every rendering has, and complete is whether there are no others.
+	// data has the entries that the file always renders. complete is whether it can render no others.
 	data     *saltyaml.Map
 	complete bool
-	// mayIgnoreMissing is whether a template has that option of pillar top files, perhaps outside data.
+	// mayIgnoreMissing is whether a template mentions ignore_missing, an option of pillar top files, perhaps in a part
+	// that data lacks.
 	mayIgnoreMissing bool
 }
 
@@ -29,7 +30,8 @@ var (
 	jinjaHeader = regexp.MustCompile(`^(#!.*\n)?#jinja2:`)
 )
 
-// render checks an SLS file or a top file, as far as compile_template in salt/template.py can be foreseen.
+// render checks an SLS file or a top file. It follows compile_template in salt/template.py, as far as the result is
+// known without running it.
 func (t *tree) render(env *environment, file string, isTop bool) document {
 	hostFile := env.files[file]
 	text, hasBOM, ok := t.read(hostFile)
@@ -78,8 +80,8 @@ func hasJinja(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
 }
 
-// read returns a file's text with LF line ends. It passes over a file that is too long or cannot be read,
-// such as a link that leads somewhere only in the guest.
+// read returns a file's text with LF line ends. It skips a file that is too long or cannot be read, such as a link
+// whose target exists only in the guest.
 func (t *tree) read(hostFile string) (text string, hasBOM, ok bool) {
 	if info, err := os.Stat(hostFile); err != nil || !info.Mode().IsRegular() || info.Size() > saltyaml.MaxBytes {
 		return "", false, false

@@ -9,7 +9,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// settings are what a run's configuration means for the check.
+// settings say how Salt's configuration for the run affects the check.
 type settings struct {
 	skipStates, skipPillar bool
 	// skipStateTop is set where we cannot tell which top files are read, and
@@ -61,7 +61,8 @@ func readSettings(run Run) settings {
 	s.skipStateTop = given.isSet("master_tops") || s.saltenv == "" && given.isSet("env_order")
 	s.skipStateTargets = given.text("top_file_merging_strategy", "merge") != "merge"
 
-	// These two choose the pillar's environment by the state's, which matters unless both can only be base.
+	// With these two settings, the pillar's environment depends on saltenv. The pillar is then checked only if both can
+	// only be base.
 	bySaltenv := given.isSet("pillarenv_from_saltenv") || given.text("pillar_source_merging_strategy", "") == "none"
 	onlyBase := len(run.Pillar) == 1 && (s.saltenv == "" || s.saltenv == "base")
 	s.skipPillar = opaque || given.has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
@@ -69,7 +70,7 @@ func readSettings(run Run) settings {
 	return s
 }
 
-// replacesRenderer reports whether a tree has its own version of a renderer that we take for known.
+// replacesRenderer reports whether a tree has its own jinja, yaml or gpg renderer, whose behaviour we cannot know.
 func replacesRenderer(environments []Environment) bool {
 	for _, env := range environments {
 		for _, root := range env.Roots {
@@ -83,6 +84,8 @@ func replacesRenderer(environments []Environment) bool {
 	return false
 }
 
+// hasDynamicEnvironment looks for __env__, whose roots Salt uses for any environment. An environment block cannot have
+// that name, but saltenv and pillarenv can.
 func hasDynamicEnvironment(environments []Environment) bool {
 	return slices.ContainsFunc(environments, func(env Environment) bool { return env.Name == "__env__" })
 }

@@ -29,7 +29,7 @@ func certainlyMatches(key any, items []any, minionID string) bool {
 	}
 	switch matcher {
 	case "glob":
-		return target == "*" || minionID != "" && plainGlob.MatchString(target) && matchesAnywhere(target, minionID)
+		return target == "*" || minionID != "" && plainGlob.MatchString(target) && matchesOnAnyOS(target, minionID)
 	case "list":
 		return minionID != "" && slices.Contains(strings.Split(target, ","), minionID)
 	}

@@ -51,7 +51,8 @@ func (t *tree) checkJinja(source template, text, tpldir string) *jinja.Outline {
 func (t *tree) followImport(from template, load jinja.Import, tpldir string) {
 	env, file := from.env, load.Name
 	if strings.HasPrefix(file, "./") || strings.HasPrefix(file, "../") {
-		// Each template that Salt loads may move the folder from which later relative names start.
+		// Salt may change the folder from which relative names start each time it loads a template, so only the first
+		// import is certain.
 		if tpldir == "" || !load.First {
 			return
 		}

@@ -12,8 +12,8 @@ type top struct {
 	hostFile string
 }
 
-// readTops checks an environment's top file and the files that it includes, and returns them in
-// Salt's order. An empty top stands for files that may be there, but that we cannot tell.
+// readTops checks an environment's top file and the files that it includes, and returns them in Salt's order. An empty
+// top in the list stands for files that may exist, but whose content we cannot know.
 func (t *tree) readTops(env *environment) []top {
 	if env.files[t.topFile] == "" {
 		if env.lacks(t.topFile) {
@@ -63,12 +63,13 @@ func (f top) section(env any) *saltyaml.Map {
 // mayReplace reports whether f may have its own list for a target of other.
 func (f top) mayReplace(other top, env string, target any) bool {
 	_, has := f.section(env).Get(target)
-	// What is certain in a file is the same in each environment that has the file.
+	// A file does not replace its own targets: its certain entries are the same in each environment that has it.
 	return f.hostFile != other.hostFile && (has || !f.complete)
 }
 
-// followStateTop follows get_tops and _merge_tops_merge in salt/state.py. The top files of base
-// speak for all environments. Another environment's speaks for itself, and only if base's do not.
+// followStateTop follows get_tops and _merge_tops_merge in salt/state.py. The top files of base can assign states in
+// all environments. Another environment's top file counts only for that environment, and only if those of base have no
+// section for it.
 func (t *tree) followStateTop() {
 	if t.skipStateTop {
 		return
@@ -96,7 +97,7 @@ func (t *tree) followStateTop() {
 	}
 }
 
-// followPillarTop follows get_tops and merge_tops in salt/pillar/__init__.py. Every top file speaks for all
+// followPillarTop follows get_tops and merge_tops in salt/pillar/__init__.py. Every top file can assign pillar in all
 // environments, and the last list for a target wins. Salt 3007 reads the environments in no fixed order.
 func (t *tree) followPillarTop() {
 	var all [][]top
@@ -116,8 +117,8 @@ func (t *tree) followPillarTop() {
 	}
 }
 
-// noteIgnoreMissing records the names that may be missing. The option covers them wherever
-// they are used in the environment, even if its own target does not match.
+// noteIgnoreMissing records the names that ignore_missing allows to be missing. Salt applies that option wherever the
+// names are used in the environment, even if the target that has it does not match.
 func (t *tree) noteIgnoreMissing(f top) {
 	if !f.complete && (f.data == nil || f.mayIgnoreMissing) {
 		t.anyMayBeMissing = true
@@ -137,8 +138,8 @@ func (t *tree) noteIgnoreMissing(f top) {
 	}
 }
 
-// followTop follows the names under the targets that are certain to match, unless one of the
-// rivals may replace them. If only is set, the sections of other environments do not count.
+// followTop follows the names under the targets that are certain to match. It skips a target that one of rivals, the
+// top files that Salt may read later, may replace. If only is set, it skips the sections of other environments.
 func (t *tree) followTop(f top, only string, rivals []top) {
 	for key := range f.data.All() {
 		envName, isText := key.(string)

@@ -52,7 +52,7 @@ func (t *tree) environment(name string) *environment {
 	return nil
 }
 
-// needEnvironment is environment for a name in a file, which must exist.
+// needEnvironment returns the environment that a file names, and reports a fault if that is certain not to exist.
 func (t *tree) needEnvironment(name string, at saltyaml.Position) *environment {
 	env := t.environment(name)
 	if env == nil && !t.partial && name != "base" {
