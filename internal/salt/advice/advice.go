@@ -1,4 +1,4 @@
-// Package advice adds a remedy to those of Salt's messages that leave a user of this plugin without one.
+// Package advice adds a remedy to those of Salt's error messages that do not tell a user of this plugin what to do.
 package advice
 
 import (
@@ -11,7 +11,7 @@ type Situation struct {
 	SaltVersion string
 	// CanInstallExtensions is whether the provisioner has the option pip_packages.
 	CanInstallExtensions bool
-	// FindFile returns the host's file for a path in an environment, or nothing. It may be nil.
+	// FindFile returns the host's file for a path in an environment, or "". It may be nil.
 	FindFile func(environment, path string) string
 }
 
@@ -37,7 +37,7 @@ var remedies = []struct {
 }
 
 var (
-	// master matches the words by which Salt sends a user to a master, which a build does not have.
+	// master matches the phrases in which Salt refers the user to the Salt master. A build has no master, so they are removed.
 	master = regexp.MustCompile(` Please see master log for details\.| on the salt master( or through a configured fileserver)?`)
 	// rendered matches the line that packer_salt/rendering.py adds to an error.
 	rendered = regexp.MustCompile(`(?m)^While rendering salt://(.+)\?saltenv=(.+)$`)

@@ -49,7 +49,7 @@ func TestListedStatesHaveLeftSalt(t *testing.T) {
 			}
 		}
 	}
-	if _, left := packagesFor("state", "mysql_database"); !left {
+	if _, removed := packagesFor("state", "mysql_database"); !removed {
 		t.Error("the list is not read")
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 )
 
-// purge is the series of Salt that first lacked the modules of extensions.txt.
+// purge is the first series of Salt without the modules that extensions.txt lists.
 const purge = 3008
 
 //go:embed extensions.txt
@@ -28,17 +28,17 @@ var missing = []struct {
 	{"renderer", regexp.MustCompile(`The renderer "(\w+)" is not available`)},
 }
 
-// packagesFor returns what to install for a module that has left Salt. left is false for any other module.
-func packagesFor(kind, name string) (packages []string, left bool) {
-	_, rest, left := strings.Cut(extensions, "\n"+kind+"\t"+name+"\t")
+// packagesFor returns the pip packages for a module that has been removed from Salt. removed is false for any other module.
+func packagesFor(kind, name string) (packages []string, removed bool) {
+	_, rest, removed := strings.Cut(extensions, "\n"+kind+"\t"+name+"\t")
 	line, _, _ := strings.Cut(rest, "\n")
 	if line == "-" {
 		return nil, true
 	}
-	return strings.Fields(line), left
+	return strings.Fields(line), removed
 }
 
-// ForMissingModule returns the remedy for a text that tells of a missing module, or else nothing.
+// ForMissingModule returns the remedy for a message about a missing module, or "" for any other text.
 func (s Situation) ForMissingModule(text string) string {
 	series := python.Series(s.SaltVersion)
 	for _, m := range missing {
@@ -46,15 +46,16 @@ func (s Situation) ForMissingModule(text string) string {
 		if match == nil {
 			continue
 		}
-		packages, left := packagesFor(m.kind, match[1])
-		// A state module that is missing can have an execution module that is there.
+		packages, removed := packagesFor(m.kind, match[1])
+		// refused is whether this very module exists, but did not load. Compare the name, since a state module may be
+		// missing while its execution module is there.
 		refused := strings.Contains(text, "'"+match[1]+"' __virtual__") || strings.Contains(text, "The module "+match[1]+" did not load")
 		switch {
 		case refused && len(packages) > 1 && series < purge:
 			return fmt.Sprintf("If %s lacks its library, %s.", match[1], s.install(packages[1:]))
 		case refused && len(packages) > 1:
 			return fmt.Sprintf("%s needs an extension and a library: %s.", match[1], s.install(packages))
-		case refused, !left, series < purge:
+		case refused, !removed, series < purge:
 			return ""
 		case packages == nil:
 			return fmt.Sprintf("%s left Salt in %d, and no extension is known to have it. Use an older Salt, such as 3006, or copy the module from one into your tree.", match[1], purge)

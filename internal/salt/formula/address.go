@@ -30,14 +30,14 @@ var (
 	scpLike   = regexp.MustCompile(`^[\w.-]+@[\w.-]+:`)
 )
 
-// An origin yields a folder on the host.
+// An origin is where a formula comes from: a repository, an archive or a local folder. get makes it a folder on the host.
 type origin interface {
 	get(ctx context.Context, cache fetch.Cache) (fetched, error)
 }
 
 type fetched struct {
 	root string
-	// remark tells the user what the folder holds.
+	// remark is shown after the address, and says which commit was fetched.
 	remark         string
 	commit, digest string
 }
@@ -134,7 +134,7 @@ func parseRepository(location string, query url.Values) (origin, error) {
 			return nil, err
 		}
 	}
-	// One commit is fetched whatever the depth.
+	// depth is accepted and ignored, since only one commit is fetched anyway.
 	for _, name := range []string{"ref", "sshkey", "depth"} {
 		query.Del(name)
 	}
@@ -144,7 +144,7 @@ func parseRepository(location string, query url.Values) (origin, error) {
 	return repo, nil
 }
 
-// localFolder is a formula's repository on the host, which is used as it lies.
+// localFolder is a formula's repository on the host, which is used in place.
 type localFolder string
 
 func (f localFolder) get(context.Context, fetch.Cache) (fetched, error) {
@@ -163,7 +163,7 @@ func parseFolder(location string) (origin, error) {
 // existing returns the absolute form of a path on the host.
 func existing(path string) (string, error) {
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("it is no URL, and there is no such path on the host; a repository's address looks like %s", example)
+		return "", fmt.Errorf("it is not a URL, and there is no such path on the host; a repository's address looks like %s", example)
 	}
 	return filepath.Abs(path)
 }

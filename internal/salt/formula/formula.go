@@ -37,7 +37,7 @@ type Formula struct {
 	Modules []string
 	// Source tells the user what was fetched. It holds no credentials.
 	Source string
-	// Address is the user's without credentials.
+	// Address is the address as the user gave it, without credentials.
 	Address string
 	// Commit is set for a repository. Digest is set for an archive.
 	Commit, Digest string
@@ -104,7 +104,7 @@ func (a address) fetch(ctx context.Context, cache fetch.Cache) (Formula, error) 
 		return Formula{}, err
 	}
 	formula.Dir = filepath.Join(root, folder)
-	// An archive has the repository's root in a folder of its own.
+	// Look for modules beside the formula's folder too, since an archive wraps the repository in a top folder.
 	for _, parent := range slices.Compact([]string{root, filepath.Dir(formula.Dir)}) {
 		for _, name := range moduleFolders {
 			if dir := filepath.Join(parent, name); isDir(dir) {

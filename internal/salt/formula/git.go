@@ -75,7 +75,7 @@ func (r repository) withGit(ctx context.Context, dir string, use func(git) error
 	return use(g)
 }
 
-// remote is run with further attempts, for commands that talk to the server.
+// remote is run with retries, for commands that talk to the server.
 func (g git) remote(ctx context.Context, args ...string) (output string, err error) {
 	err = fetch.Retry(ctx, func() error {
 		output, err = g.run(ctx, args...)
@@ -87,7 +87,7 @@ func (g git) remote(ctx context.Context, args ...string) (output string, err err
 	return output, err
 }
 
-// run returns Git's trimmed output, or its complaint without credentials.
+// run returns Git's trimmed output, or an error with Git's message, from which credentials are removed.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, gitTimeLimit, fmt.Errorf("git %s took more than %s", args[0], gitTimeLimit))
 	defer cancel()

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 )
 
-// checkLinks refuses a link that leads from dirs out of root. Links are resolved
-// when the tree is packed, so it would put one of the host's files into the image.
+// checkLinks fails if a link in dirs leads out of root. Links are resolved when the tree is packed, so such a link
+// would put one of the host's files into the image.
 func checkLinks(root string, dirs []string) error {
 	realRoot, err := filepath.EvalSymlinks(root)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 )
 
-// tagCheckLimit bounds the wait for a server whose answer the cache can stand in for.
+// tagCheckLimit is how long to wait for the server when a tag is already in the cache.
 const tagCheckLimit = 10 * time.Second
 
 var (
@@ -39,8 +39,8 @@ func (r repository) get(ctx context.Context, cache fetch.Cache) (fetched, error)
 	return fetched{root: root, remark: "commit " + commit[:min(12, len(commit))] + remark, commit: commit}, err
 }
 
-// resolve returns the commit that the ref stands for now. The server is asked
-// about branches and tags, since both can move, but a cached tag outlives the server.
+// resolve returns the commit that the ref points to now. It asks the server about branches and tags, since both can
+// move. If the server cannot be reached, a tag that is in the cache still resolves.
 func (r repository) resolve(ctx context.Context, cache fetch.Cache) (commit, remark string, err error) {
 	if fullCommit.MatchString(r.ref) {
 		return strings.ToLower(r.ref), "", nil
@@ -118,7 +118,7 @@ func (r repository) pick(listing string) (name, commit string) {
 	return "", ""
 }
 
-// search resolves what only the whole history can: a short commit id, origin/x or v1~2.
+// search fetches the whole history, to resolve a ref such as a short commit id, origin/x or v1~2.
 func (r repository) search(ctx context.Context, g git) (string, error) {
 	if _, err := g.remote(ctx, "fetch", "--quiet", "--tags", "origin"); err != nil {
 		return "", err
@@ -155,7 +155,7 @@ func (r repository) checkOut(ctx context.Context, commit, dir string) error {
 	if err != nil {
 		return err
 	}
-	// Git's own files hold the address, with its credentials.
+	// Remove each .git, since Git's files hold the address with its credentials.
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != ".git" {
 			return err

@@ -14,7 +14,7 @@ var (
 	asGoName    = strings.NewReplacer("/", "\x00")
 )
 
-// Match reports whether a pattern matches the state's id, or is that id as it stands.
+// Match reports whether one of the patterns matches the state's id, or is equal to it.
 func (p Patterns) Match(state State) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool { return glob(pattern, state.ID) })
 }

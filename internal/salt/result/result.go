@@ -28,7 +28,7 @@ const (
 // State is one state's result.
 type State struct {
 	ID, Name, SLS string
-	// Which tells the state from the others that have its ID, if there are any.
+	// Which distinguishes the state from others with the same ID. It is empty if there are none.
 	Which string
 	// Tag is Salt's key for the state, which is the same in each run. Name is not: a state may report another.
 	Tag string
@@ -46,22 +46,22 @@ type State struct {
 	Milliseconds float64
 	// Order is the state's place in the run.
 	Order int
-	// Replayed is whether the state ended before a reboot or in an earlier pass, and has had its line then.
+	// Replayed is whether the state ended before a reboot or in an earlier pass, and was already shown then.
 	Replayed bool
-	// Nested is whether another state has run this one, so that the result does not list it.
+	// Nested is whether this state was run by another state. Salt's result does not list such states.
 	Nested bool
-	// Parallel is whether a state that is running does so beside the others.
+	// Parallel is whether the state, which is still running, has `parallel: True`.
 	Parallel bool
 }
 
-// Command is what a failed command gave. Each stream may lack its middle.
+// Command is the exit code and output of a failed command. The middle of a long output may be left out.
 type Command struct {
 	// ExitCode is nil if Salt gave none.
 	ExitCode       *int
 	Stdout, Stderr string
 }
 
-// Title returns the state's one name, before masking.
+// Title returns the name by which the output refers to the state. It is not masked.
 func (s State) Title() string {
 	if s.Which == "" {
 		return cmp.Or(s.ID, s.Name)
@@ -85,11 +85,11 @@ type Result struct {
 // tagSeparator stands between the module, ID, name and function in a tag.
 const tagSeparator = "_|-"
 
-// noTopMatch is the key of the made-up state by which a highstate says that it found nothing to run.
+// noTopMatch is the tag of the dummy state that a highstate returns when the top file matches nothing.
 const noTopMatch = "no_|-states_|-states_|-None"
 
-// Parse reads the JSON form of a state function's return value. It fails on
-// anything that is not one, and never takes what it does not know for success.
+// Parse reads the JSON form of what a function such as state.apply returns. Anything else is an error, so an answer
+// that it does not understand never counts as success.
 func Parse(data []byte) (*Result, error) {
 	var value any
 	if err := json.Unmarshal(data, &value); err != nil {
@@ -109,7 +109,7 @@ func Parse(data []byte) (*Result, error) {
 // excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
 var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
 
-// withoutPillar drops the excerpts from pillar errors: they may hold secrets that no masker knows.
+// withoutPillar removes the quoted file contents from pillar errors, since they may hold secrets that the masker does not know.
 func withoutPillar(messages []string) []string {
 	if strings.HasPrefix(messages[0], "Pillar failed to render") {
 		for i, message := range messages {

@@ -12,13 +12,16 @@ type Pass struct {
 	CutOff bool
 }
 
-// stoppedEarly reports whether the pass may not have reached all states, as after failhard too.
+// stoppedEarly reports whether the pass may not have reached all states: it was cut off, or its last state failed, as
+// with failhard.
 func (p Pass) stoppedEarly() bool {
 	return p.CutOff || len(p.States) > 0 && p.States[len(p.States)-1].Status == Failed
 }
 
-// MissingTriggers returns this run with each state failed that has missed its trigger. Such a state, with onchanges or
-// a function like cmd.wait, did not get its turn in the pass that made the change, and no later pass makes that change again.
+// MissingTriggers returns this run, with each state that has missed its trigger marked as failed.
+//
+// A state with onchanges, or with a function like cmd.wait, acts only in the pass in which another state changes
+// something. If that pass did not reach it, it never acts, because no later pass makes the change again.
 func (r *Result) MissingTriggers(earlier []Pass) *Result {
 	states := slices.Clone(r.States)
 	for i, state := range states {
@@ -50,7 +53,7 @@ func (s State) missedTrigger(earlier []Pass) (source State, missed bool) {
 }
 
 func (s State) isTriggeredBy(other State) bool {
-	// The tag has the name that requisites see.
+	// Take the name from the tag, since requisites match that one and not the name that the state reports.
 	parts := strings.Split(other.Tag, tagSeparator)
 	return other.Status == Changed && len(parts) >= 4 && slices.ContainsFunc(s.Triggers, func(trigger string) bool {
 		kind, pattern, _ := strings.Cut(trigger, ":")

@@ -1,5 +1,5 @@
-// Package roots lays out a block's file roots and pillar roots: which host folder goes
-// where in the one archive, and in which order each environment searches them.
+// Package roots lays out a block's file roots and pillar roots: where each host folder goes in the archive that is
+// uploaded, and in which order each environment searches them.
 //
 // The roots are never merged, so Salt itself decides which file wins.
 package roots
@@ -15,7 +15,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// The archive's top folders for the first root of base. All further roots are in a folder whose name has More added.
+// The archive's top folders. The first root of base becomes states or pillar. All other roots go below states-roots or
+// pillar-roots.
 const (
 	States = "states"
 	Pillar = "pillar"
@@ -25,12 +26,12 @@ const (
 // Base is Salt's default environment.
 const Base = "base"
 
-// ConfigFile lies beside the further roots in the guest, and has the setting with which Salt finds them.
+// ConfigFile is written beside the additional roots in the guest. It has the setting with which Salt finds them.
 const ConfigFile = "roots.conf"
 
 // Root is one folder that Salt searches.
 type Root struct {
-	// Option names it in the template, and Source is the host's folder. Source is empty for the root of the formulas.
+	// Option is the template's option that gives the root. Source is the host's folder, or empty for the root of the formulas.
 	Option, Source string
 	// At is its slash-separated path in the archive.
 	At string
@@ -48,12 +49,13 @@ type Layout struct {
 	Top string
 	// Roots has each folder once, however many environments use it.
 	Roots []Root
-	// Listed is whether the block lists roots, and does not just have the one local tree.
+	// Listed is whether the block uses file_roots, pillar_roots or environment blocks for these roots, and not only
+	// local_state_tree or local_pillar_roots.
 	Listed bool
 
 	// environments has base first, and gives each root by its At.
 	environments []Environment
-	// sources has the file of each of Roots, or nil.
+	// sources has the FileInfo of each of Roots, or nil where there is no such folder.
 	sources []os.FileInfo
 }
 
@@ -86,7 +88,8 @@ func (l *Layout) Add(environment, option, source string) string {
 	return at
 }
 
-// AddToAll appends a root that is no folder of the host to every environment, and returns its path in the archive.
+// AddToAll appends a root that has no host folder, such as that of the formulas, to every environment. It returns the
+// root's path in the archive.
 func (l *Layout) AddToAll(option string) string {
 	at := l.Add(Base, option, "")
 	for i := range l.environments[1:] {
@@ -95,7 +98,8 @@ func (l *Layout) AddToAll(option string) string {
 	return at
 }
 
-// freePlace names a further root after its folder, and numbers it if that name is taken.
+// freePlace chooses a new root's path in the archive. An additional root is named after its folder, with a number if
+// that name is taken.
 func (l *Layout) freePlace(environment, option, source string) string {
 	if environment == Base && !l.HasTop() {
 		return l.Top
@@ -119,7 +123,7 @@ func (l *Layout) has(at string) bool {
 // HasTop reports whether the block brings a root for base.
 func (l *Layout) HasTop() bool { return l.has(l.Top) }
 
-// HasMore reports whether it brings any other.
+// HasMore reports whether the block brings any root besides the first one of base.
 func (l *Layout) HasMore() bool {
 	return slices.ContainsFunc(l.Roots, func(root Root) bool { return root.At != l.Top })
 }
@@ -127,8 +131,8 @@ func (l *Layout) HasMore() bool {
 // Sources returns the host's folders.
 func (l *Layout) Sources() []os.FileInfo { return slices.Clone(l.sources) }
 
-// Environments returns each environment's roots, given the folder that the first root of base has become.
-// The roots of base also serve each of the named environments that has none of its own.
+// Environments returns each environment's roots, with the first root of base at the path top. A named environment that
+// has no roots of its own gets those of base.
 func (l *Layout) Environments(top string, named ...string) []Environment {
 	all := slices.Clone(l.environments)
 	for _, name := range named {
@@ -145,7 +149,7 @@ func (l *Layout) Environments(top string, named ...string) []Environment {
 	return all
 }
 
-// Find returns the host's file that Salt takes for a slash-separated path, or nothing.
+// Find returns the host's file that Salt would use for a slash-separated path, or "".
 func (l *Layout) Find(environment, path string) string {
 	all := l.Environments(l.Top, environment)
 	for _, at := range all[max(0, slices.IndexFunc(all, func(e Environment) bool { return e.Name == environment }))].Roots {
@@ -161,8 +165,8 @@ func (l *Layout) Find(environment, path string) string {
 	return ""
 }
 
-// Setting returns environments as the value of Salt's file_roots or pillar_roots.
-// The roots in others, which is such a value or nil, follow them.
+// Setting returns environments as a value for Salt's file_roots or pillar_roots. others is another such value, or nil.
+// Its roots are searched after ours.
 func Setting(environments []Environment, others any) *saltyaml.Map {
 	setting := saltyaml.NewMap()
 	add := func(name any, folders ...any) {

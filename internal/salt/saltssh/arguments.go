@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// ownFlags are those that would send salt-ssh to another machine or login, or hide its result from us.
+// ownFlags are the flags that extra_arguments refuses. They would send salt-ssh to another machine or login, or hide
+// its result from us.
 var ownFlags = []struct {
 	flags  []string
 	reason string
@@ -33,7 +34,7 @@ func CheckArgument(argument string) error {
 	return nil
 }
 
-// spells knows that a long flag may be shortened, and that a short one may have its value attached.
+// spells reports whether flag is a way to write own. A long flag may be shortened, and a short one may have its value attached.
 func spells(flag, own string) bool {
 	if strings.HasPrefix(own, "--") {
 		return len(flag) > 2 && strings.HasPrefix(own, flag)

@@ -27,7 +27,7 @@ type Request struct {
 }
 
 func (r Request) arguments() []string {
-	// Any other target would be looked up in DNS.
+	// The target is *, since salt-ssh would look up any other in DNS.
 	args := []string{"*", "state.highstate"}
 	if len(r.States) > 0 {
 		args = []string{"*", "state.sls", keyword("mods", r.States)}
@@ -44,7 +44,7 @@ func (r Request) arguments() []string {
 	return append(args, r.ExtraArguments...)
 }
 
-// keyword quotes text, which Salt would otherwise read as YAML: an SLS may be named 2024 or on.
+// keyword returns name=value with the value as JSON. Salt would read unquoted text as YAML, and an SLS may be named 2024 or on.
 func keyword(name string, value any) string {
 	text, _ := json.Marshal(value) // Strings always encode.
 	return name + "=" + string(text)
@@ -54,7 +54,7 @@ func keyword(name string, value any) string {
 type Call struct {
 	workspace *Workspace
 	cmd       *exec.Cmd
-	// hold keeps salt-ssh from reading the roster for as long as it is open.
+	// hold is salt-ssh's stdin. Our roster module waits until it is closed.
 	hold io.Closer
 
 	kill, wait func()
@@ -71,7 +71,7 @@ func (w *Workspace) Start(ctx context.Context, program Program, request Request,
 		"--config-dir=" + w.dir, "--saltfile=" + w.path("Saltfile"),
 		"--static", "--no-color", "--out=json", "--out-file=" + w.path("answer.json"),
 	}, request.arguments()...)...)
-	// salt-ssh packs the pillar into a temporary file, which it leaves when it is stopped.
+	// Keep temporary files in the workspace: salt-ssh packs the pillar into one, and leaves it behind when it is killed.
 	cmd.Env = append(cmd.Env, "TMPDIR="+w.TempDir())
 	cmd.Stdout, cmd.Stderr = log, log
 	hold, err := cmd.StdinPipe()
@@ -95,7 +95,7 @@ func (c *Call) Kill() {
 	c.wait()
 }
 
-// Release lets salt-ssh go on, with the trees and modules in place.
+// Release writes the roster and lets salt-ssh go on. The trees and modules must be in place by then.
 func (c *Call) Release(target Target) error {
 	if err := c.workspace.writeRoster(target); err != nil {
 		return err
@@ -136,7 +136,7 @@ func parseAnswer(output []byte, id string) (*result.Result, error) {
 	if json.Unmarshal(answer, &exception) == nil && exception != "" {
 		return nil, errors.New(exception)
 	}
-	// A salt-call that broke down comes as its streams.
+	// If salt-call crashed in the guest, the answer has its stdout, stderr and exit status.
 	var call struct {
 		Stdout, Stderr string
 		Retcode        *int

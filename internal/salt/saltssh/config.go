@@ -12,7 +12,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// Settings are what a run's master configuration is made of.
+// Settings are the inputs for a run's master configuration.
 type Settings struct {
 	// FileRoots and PillarRoots are folders of the host. They need to exist only once the target is ready.
 	FileRoots, PillarRoots []roots.Environment
@@ -27,13 +27,14 @@ type Settings struct {
 	MasterOptions *saltyaml.Map
 	// Token marks the messages in salt-ssh's output; see package wire.
 	Token string
-	// ConsoleLog is whether Salt writes its log there too.
+	// ConsoleLog is whether Salt also writes its log to that output.
 	ConsoleLog bool
-	// FileLogLevel is that of the log which Salt sends for log_file, or empty for none.
+	// FileLogLevel is the level of the log that Salt sends for log_file, or empty for no log.
 	FileLogLevel string
 }
 
-// ownOptions place the run's files in the workspace and choose its target and login.
+// ownOptions are the master options that the provisioner sets itself. They keep the run's files in the workspace, and
+// choose its target and login.
 var ownOptions = []string{
 	"root_dir", "cachedir", "pki_dir", "sock_dir", "extension_modules", "ssh_log_file", "packer_salt",
 	"roster", "roster_file", "relenv", "ssh_priv", "ssh_passwd", "ssh_key_deploy", "ssh_sudo", "ssh_options",
@@ -49,7 +50,8 @@ func MinionOptions(masterOptions *saltyaml.Map) *saltyaml.Map {
 	return options
 }
 
-// CheckMasterOptions returns an error for each of the options that the provisioner sets itself, or could not add its own entries to.
+// CheckMasterOptions returns an error for each option that the provisioner sets itself, and for each that has the wrong
+// type for the provisioner to add its own entries.
 func CheckMasterOptions(options *saltyaml.Map) []error {
 	var problems []error
 	for key, value := range options.All() {
@@ -186,7 +188,7 @@ func (w *Workspace) writeRoster(target Target) error {
 		"thin_dir": target.ThinDir, "minion_opts": target.MinionOptions,
 		"ssh_options": []string{
 			"UserKnownHostsFile=" + w.path("known_hosts"), "StrictHostKeyChecking=yes", "IdentityAgent=none",
-			// Salt splits these into words, which lets -F keep the user's ssh configuration out.
+			// Salt splits each option into words, so -F can be passed here. It keeps ssh from reading the user's configuration.
 			"BatchMode=yes -F " + os.DevNull,
 		},
 	}})

@@ -43,7 +43,8 @@ func Find(command string) (Program, error) {
 	return Program(path), err
 }
 
-// command returns a call that has no terminal, and none of the variables that point Salt at the user's own settings.
+// command returns a command that runs salt-ssh without a terminal, and without the SALT_ variables, which would point
+// it at the user's own settings.
 func (p Program) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := detach.Command(ctx, string(p), args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SALT_") })
@@ -54,7 +55,7 @@ func (p Program) command(ctx context.Context, args ...string) *exec.Cmd {
 
 var versionLine = regexp.MustCompile(`(?m)^\S+ (\d+\.\d\S*)`)
 
-// Version asks the program, which takes about as long as a short run.
+// Version runs salt-ssh --version, which takes about as long as a short run.
 func (p Program) Version(ctx context.Context) (string, error) {
 	out, err := p.command(ctx, "--version").CombinedOutput()
 	if ctx.Err() != nil {

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 )
 
-// ThinCache keeps, between builds, the folder in which salt-ssh packs Salt for the guest.
+// ThinCache keeps salt-ssh's thin folder between builds. That holds the thin archive: Salt, packed for the guest.
 //
-// An entry is one zip file, replaced by renaming, and each run works on its own
-// copy: parallel builds need no lock. The roster module discards a copy whose
-// stamp shows other packages or options than the running salt-ssh has.
+// An entry is one zip file that is replaced atomically, and each run works on its own copy, so parallel builds need no
+// lock. A stamp file records the packages and options that the archive was made with. Our roster module discards the
+// copy if the running salt-ssh has others.
 type ThinCache struct {
 	entry, folder string
 	// restored is the stamp of the copy that came from the cache.
@@ -65,7 +65,7 @@ func (c *ThinCache) read(name string) []byte {
 	return content
 }
 
-// Save keeps an archive that salt-ssh has made in this run.
+// Save writes the run's copy to the cache, if salt-ssh has made a new archive.
 func (c *ThinCache) Save() error {
 	if c.Version() == "" || bytes.Equal(c.read("stamp"), c.restored) {
 		return nil

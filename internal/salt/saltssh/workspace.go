@@ -16,19 +16,21 @@ import (
 //go:embed scripts/janitor.sh
 var janitorScript string
 
-// Workspace is a private folder of the host for all that one run writes there.
-// A separate process removes it, and ends salt-ssh, even if this one is killed.
+// Workspace is a private folder on the host for everything that one run writes there. A separate process, the janitor,
+// kills salt-ssh and removes the folder in the end, even if the plugin is killed.
 type Workspace struct {
 	dir     string
 	janitor *exec.Cmd
-	// groups takes the process group that is running, or an empty line for none.
+	// groups is the janitor's stdin. It is sent the process group of each salt-ssh that starts, and an empty line when
+	// that has ended.
 	groups io.WriteCloser
 }
 
 // plainPath matches what salt-ssh can paste into a command without quotes.
 var plainPath = regexp.MustCompile(`^/[\w./+-]*$`)
 
-// maxKeysParent is the longest path below which the sockets of GnuPG's agent stay within the 104 bytes that a socket's path may have.
+// maxKeysParent is the longest path of a parent folder for a workspace with keys. GnuPG's agent makes its sockets in
+// the workspace, and a socket's path may have at most 104 bytes.
 const maxKeysParent = 55
 
 // NewWorkspace makes the folder. withKeys is whether it will hold GnuPG keys.
@@ -79,6 +81,6 @@ func (w *Workspace) write(name string, content []byte) error {
 func (w *Workspace) Close() error {
 	_ = w.groups.Close()
 	_ = w.janitor.Wait()
-	// This finds nothing to do unless the janitor failed, and then says why.
+	// The janitor has normally removed the folder. If it could not, this gives the reason.
 	return os.RemoveAll(w.dir)
 }
