@@ -12,11 +12,11 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// Block is what both ways of applying need of a block that is about to run, and of its build.
+// Block is a provisioner block that is about to run, with what both provisioners need from Packer's build.
 type Block struct {
 	Shared
 	Data Data
-	// Grains are the block's own, over those that describe the build.
+	// Grains are those of the option grains, merged over those that describe the build.
 	Grains *saltyaml.Map
 	Conn   *guest.Conn
 	Cache  fetch.Cache
@@ -31,7 +31,8 @@ type Build struct {
 	GeneratedData map[string]any
 }
 
-// NewBlock starts the run's clock. logIsShown is whether the user gets Salt's own log.
+// NewBlock returns the Block for one attempt, whose duration is measured from now. logIsShown is whether the user gets
+// Salt's own log.
 func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown bool) (Block, error) {
 	if data.PreflightNote != "" {
 		build.UI.Say(data.PreflightNote)

@@ -16,15 +16,16 @@ import (
 )
 
 var (
-	// alwaysTemplates were Go templates in the archived plugin, in HCL too.
+	// alwaysTemplates are the options that the archived plugin rendered as Go templates, even in HCL.
 	alwaysTemplates = []string{
 		"bootstrap_args", "custom_state", "formulas", "grains_file", "guest_os_type", "local_pillar_roots",
 		"local_state_tree", "log_level", "minion_config", "remote_pillar_roots", "remote_state_tree",
 		"salt_bin_dir", "salt_call_args", "temp_config_dir",
 	}
-	// inlineData may hold Jinja, so it is never a Go template.
+	// inlineData are the options that may hold Jinja, so they are never rendered as Go templates.
 	inlineData = []string{"pillar", "grains", "minion_options", "master_options"}
-	// secretText must not be quoted, as the template engine's errors would.
+	// secretText are the options that may hold secrets, with their types. The errors of the template engine and the
+	// decoder would quote the value, so we give our own.
 	secretText = map[string]struct {
 		kind reflect.Type
 		name string
@@ -104,7 +105,7 @@ func render(option string, value any, isHCL bool, context *interpolate.Context) 
 		}
 		return value, nil
 	case !isHCL || slices.Contains(alwaysTemplates, option):
-		// The SDK renders lists and blocks in place.
+		// Pass a copy, since the SDK renders lists and blocks in place.
 		rendered, err := interpolate.RenderMap(map[string]any{option: deepCopy(value)}, context, nil)
 		if err != nil && secret {
 			return nil, fmt.Errorf("is not a valid Go template; pass text that holds {{ through a user variable")

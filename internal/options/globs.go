@@ -43,7 +43,7 @@ func isGlob(path string) bool {
 func (p *Problems) glob(option, pattern, kind string, isKind func(os.FileInfo) bool) []string {
 	how := []doublestar.GlobOption{doublestar.WithNoHidden()}
 	if strings.Contains(pattern, "**") {
-		// A link may lead back to a folder above it.
+		// Do not follow links: one that leads to a parent folder would make a loop.
 		how = append(how, doublestar.WithNoFollow())
 	}
 	matches, err := doublestar.FilepathGlob(strings.TrimRight(pattern, "/"), how...)

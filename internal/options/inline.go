@@ -24,8 +24,8 @@ func (p *Problems) Inline(option, text string, packer common.PackerConfig) *salt
 		}
 		return saltyaml.NewMap()
 	}
-	// Legacy JSON has no other way to pass a variable. Filling it in after
-	// parsing keeps the variable's quotes and braces from being read as syntax.
+	// Fill in {{user `name`}}, which is legacy JSON's only way to pass a variable. That is done after parsing, so that
+	// quotes and braces in the variable's value are not read as syntax.
 	if variables := packer.PackerUserVars; len(variables) > 0 {
 		replaceText(data, func(text string) string {
 			return userVariable.ReplaceAllStringFunc(text, func(call string) string {
@@ -76,12 +76,12 @@ func addSecrets(masker *mask.Masker, value any, named bool) {
 	}
 }
 
-// buildGrains returns the user's grains over those that describe the build.
+// buildGrains returns the user's grains, merged over the grain packer, which describes the build.
 func buildGrains(inline *saltyaml.Map, packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
 	build := saltyaml.NewMap()
 	build.Set("build_name", packer.PackerBuildName)
 	build.Set("builder_type", packer.PackerBuilderType)
-	// A builder without a server says ERR_..., or gives port 0.
+	// A builder without an HTTP server gives an address that starts with ERR_, or that has port 0.
 	if address, _ := generatedData["PackerHTTPAddr"].(string); address != "" && !strings.HasPrefix(address, "ERR_") && !strings.HasSuffix(address, ":0") {
 		build.Set("http_addr", address)
 	}

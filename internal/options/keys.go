@@ -12,7 +12,7 @@ import (
 // maxKeyBytes is the limit on the files of gpg_keydir.
 const maxKeyBytes = 8 << 20
 
-// readKeys returns the files of gpg_keydir, without those that belong to a gpg that runs on the host.
+// readKeys returns the files of gpg_keydir, except those that only a gpg on the host can use.
 func (s *Shared) readKeys(roots Roots, problems *Problems) map[string][]byte {
 	problems.Folder("gpg_keydir", s.GPGKeydir)
 	keydir, err := os.Stat(s.GPGKeydir)
@@ -49,7 +49,8 @@ func (s *Shared) readKeys(roots Roots, problems *Problems) map[string][]byte {
 	return keys
 }
 
-// isKeyFile is false for locks and sockets, which are plain files on Windows, and for settings that name the host's programs.
+// isKeyFile is false for GnuPG's locks and sockets, which are plain files on Windows, for its random seed, and for
+// gpg-agent.conf, which names programs on the host.
 func isKeyFile(name string) bool {
 	return !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "S.") && !strings.HasSuffix(name, ".lock") &&
 		name != "random_seed" && name != "gpg-agent.conf"

@@ -21,18 +21,19 @@ const maxFaults = 200
 // harmlessArgument matches the flags and keywords of salt-call and salt-ssh that do not change which files are rendered.
 var harmlessArgument = regexp.MustCompile(`^(-l|-v|--(log|out|state[-_]|no-colo|force-colo|metadata|retcode|local$|thin)|(test|pillar|exclude|queue|concurrent|failhard)=|[^=-][^=]*$)`)
 
-// Call is what a provisioner's own options add to a run, as far as preflight has to know.
+// Call is what preflight needs to know about the options that only one provisioner has.
 type Call struct {
-	// States replace the block's, if there are any.
+	// States, unless empty, are applied in place of the option states.
 	States []string
-	// Arguments are the further words of Salt's command line. Unknown is whether a shell decides on some.
+	// Arguments are the extra words on Salt's command line. Unknown is whether some cannot be known yet, for example
+	// because the guest's shell expands them.
 	Arguments []string
 	Unknown   bool
 	// Settings are the minion's or the master's.
 	Settings *saltyaml.Map
 }
 
-// CheckTrees carries out preflight, if that is set and the block has no other problem. It notes in data what to tell the user.
+// CheckTrees runs preflight, if that option is set and the block has no other problem. It sets data.PreflightNote.
 func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 	if !s.Preflight || problems.Err() != nil {
 		return
@@ -69,7 +70,7 @@ func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 	data.PreflightNote = fmt.Sprintf("preflight has found no fault in the files that the run is certain to reach: %d.", checked)
 }
 
-// describeRun returns the run without its roots, and whether the arguments let us know it.
+// describeRun describes the run for preflight, without its roots. It returns false if an argument may change what Salt renders.
 func (s *Shared) describeRun(call Call) (preflight.Run, bool) {
 	run := preflight.Run{
 		States: s.States, Saltenv: s.Saltenv, Pillarenv: s.Pillarenv, MinionID: s.MinionID,
@@ -92,9 +93,10 @@ func (s *Shared) describeRun(call Call) (preflight.Run, bool) {
 	return run, known
 }
 
-// describeRoots also reports whether Salt searches roots that the host cannot see.
+// describeRoots lists the files of each environment for preflight. It also reports whether Salt searches more roots,
+// which the host cannot see.
 func describeRoots(trees *tree.Tree, layout *roots.Layout, settings *saltyaml.Map, key, named string) ([]preflight.Environment, bool) {
-	// With listed roots, those of the settings only follow ours.
+	// If the block lists its roots, those in the settings do not replace them, but are searched after them.
 	_, more := settings.Get(key)
 	if layout.Listed {
 		settings.Delete(key)
@@ -102,7 +104,7 @@ func describeRoots(trees *tree.Tree, layout *roots.Layout, settings *saltyaml.Ma
 	var all []preflight.Environment
 	for _, environment := range layout.Environments(layout.Top, named) {
 		described := preflight.Environment{Name: environment.Name}
-		// Without a root for base, the guest's own files serve it.
+		// If the block has no root for base, Salt uses files that are already in the guest, so the roots are not known.
 		if layout.HasTop() || !slices.Contains(environment.Roots, layout.Top) {
 			for _, at := range environment.Roots {
 				described.Roots = append(described.Roots, trees.Files(at))

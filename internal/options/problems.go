@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 )
 
-// Problems collects everything that is wrong with a block. Its checks pass unset and unknown values.
+// Problems collects everything that is wrong with a block. Its checks accept values that are unset or not known yet.
 type Problems struct {
 	all []error
 	// running is whether the block is about to run, when every value is known.
@@ -24,7 +24,7 @@ func (p *Problems) Unknown(value string) bool {
 	return !p.running && (strings.Contains(value, "<unknown>") || strings.Contains(value, "{{."))
 }
 
-// Known returns value, or nothing if it is unknown.
+// Known returns value, or "" if Packer does not know it yet.
 func (p *Problems) Known(value string) string {
 	if p.Unknown(value) {
 		return ""
@@ -32,7 +32,7 @@ func (p *Problems) Known(value string) string {
 	return value
 }
 
-// Add adds problems that name their options themselves.
+// Add adds problems whose messages already name their options.
 func (p *Problems) Add(problems ...error) { p.all = append(p.all, problems...) }
 
 // Addf adds a problem with an option.
@@ -67,7 +67,7 @@ func (p *Problems) Folder(option, path string) {
 	}
 }
 
-// File checks a file of the host, and returns nil unless it is there.
+// File checks a file of the host. It returns nil unless the file exists.
 func (p *Problems) File(option, path string) fs.FileInfo {
 	info := p.stat(option, path)
 	if info != nil && !info.Mode().IsRegular() {

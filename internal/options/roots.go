@@ -26,7 +26,7 @@ type Environment struct {
 // Roots are a block's folders, with the globs expanded.
 type Roots struct {
 	States, Pillar *roots.Layout
-	// formulas is the root in the archive that takes the formulas.
+	// formulas is the path in the archive of the root that the formulas are put into.
 	formulas string
 }
 
@@ -69,20 +69,21 @@ func (s *Shared) checkRoots(problems *Problems) Roots {
 		add(r.States, environment.Name, label+": file_roots", environment.FileRoots)
 		add(r.Pillar, environment.Name, label+": pillar_roots", environment.PillarRoots)
 	}
-	// With the one local tree, formulas go into its folder, where a minion_config expects them.
+	// If the block has only local_state_tree, formulas go into that folder, where the roots of a minion_config find
+	// them. Otherwise they get a root of their own.
 	if len(s.Formulas) > 0 && (r.States.Listed || !r.States.HasTop()) {
 		r.formulas = r.States.AddToAll("formulas")
 	}
 	return r
 }
 
-// problem says what is wrong with the block, or nothing.
+// problem says what is wrong with the environment block, or returns "".
 func (e Environment) problem(earlier []Environment) string {
 	switch {
 	case !plainName.MatchString(e.Name):
 		return "needs a name, without commas or spaces around it"
 	case e.Name == roots.Base:
-		return "is there already; list its folders in the provisioner's own file_roots and pillar_roots"
+		return "needs no block; list its folders in the provisioner's own file_roots and pillar_roots"
 	case e.Name == "__env__":
 		return "is not needed, as the roots of base serve whatever saltenv and pillarenv name; list the folders there"
 	case slices.ContainsFunc(earlier, func(other Environment) bool { return other.Name == e.Name }):
@@ -93,7 +94,8 @@ func (e Environment) problem(earlier []Environment) string {
 	return ""
 }
 
-// PillarEnvironments returns the environments that the block's options name for the pillar, given Salt's settings, the weakest first.
+// PillarEnvironments returns the environments from which the block asks for pillar: pillarenv, and also saltenv if
+// pillarenv_from_saltenv is set. Later settings override earlier ones.
 func (s *Shared) PillarEnvironments(settings ...*saltyaml.Map) []string {
 	var fromSaltenv any
 	for _, layer := range settings {

@@ -34,7 +34,7 @@ func (s *Shared) checkSequence(problems *Problems) engine.Plan {
 	if text := strings.TrimSpace(problems.Known(s.StartRetryTimeout)); text != "" {
 		var err error
 		if plan.StartRetryTimeout, err = time.ParseDuration(strings.ToLower(text)); err != nil || plan.StartRetryTimeout <= 0 {
-			problems.Addf("start_retry_timeout", `%q is no length of time; write it like "90s" or "10m"`, text)
+			problems.Addf("start_retry_timeout", `%q is not a duration; write it like "90s" or "10m"`, text)
 		}
 	}
 	return plan

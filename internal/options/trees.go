@@ -23,7 +23,7 @@ func (b Block) Trees(ctx context.Context) (*tree.Tree, error) {
 	}
 	for _, f := range formulas {
 		b.Output.Say("Formula " + f.Name + " comes from " + f.Source)
-		// Only the report has a use for reading a local folder once more.
+		// A local folder's digest means reading it once more, so compute that only for a report.
 		if f.Commit == "" && f.Digest == "" && b.ReportFile != "" {
 			if f.Digest, err = b.digest(ctx, f); err != nil {
 				return nil, err
@@ -51,7 +51,7 @@ func (b Block) warnOfRoot(root roots.Root, files map[string]string) {
 	}
 }
 
-// digest describes the files of a formula that is a local folder.
+// digest returns the digest of a formula that is a local folder.
 func (s *Shared) digest(ctx context.Context, f formula.Formula) (string, error) {
 	files, err := s.gather(ctx, noRoots(), []formula.Formula{f})
 	if err != nil {
@@ -60,7 +60,8 @@ func (s *Shared) digest(ctx context.Context, f formula.Formula) (string, error) 
 	return files.Walk(ctx, func(tree.Entry) (io.Writer, error) { return io.Discard, nil })
 }
 
-// gather adds the local roots last, so that their files win over those of a formula in the same folder.
+// gather puts the formulas and the local roots into one tree. The local roots come last, so that their files replace a
+// formula's files of the same name.
 func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula) (*tree.Tree, error) {
 	type part struct{ option, source, root, below string }
 	var parts []part

@@ -13,12 +13,15 @@ type Config struct {
 	common.PackerConfig `mapstructure:",squash"`
 	options.Shared      `mapstructure:",squash"`
 
-	// Where the states go, and stay after the build. The default is `/srv/salt`, or `C:/salt/state` on Windows.
+	// The guest's folder to which the states are uploaded. They stay there after the build. The default is `/srv/salt`,
+	// or `C:/salt/state` on Windows.
 	RemoteStateTree string `mapstructure:"remote_state_tree"`
-	// Where the pillar tree goes, and stays after the build. The default is `/srv/pillar`, or `C:/salt/pillar` on Windows.
+	// The guest's folder to which the pillar tree is uploaded. It stays there after the build. The default is
+	// `/srv/pillar`, or `C:/salt/pillar` on Windows.
 	RemotePillarRoots string `mapstructure:"remote_pillar_roots"`
-	// File to install as the guest's `minion` configuration. Salt then takes its roots from this file, so it should name the remote paths.
-	// With the block's `file_roots`, `pillar_roots` or `environment`, the file's roots come after those.
+	// File to install as the guest's `minion` configuration. Salt then takes `file_roots` and `pillar_roots` from this
+	// file, so it should point them at `remote_state_tree` and `remote_pillar_roots`. If the block itself has
+	// `file_roots`, `pillar_roots` or `environment`, Salt searches the block's roots first.
 	MinionConfig string `mapstructure:"minion_config"`
 	// Terraform's name for `minion_config`.
 	MinionConfigFile string `mapstructure:"minion_config_file"`
@@ -33,17 +36,19 @@ type Config struct {
 	SaltCallArgs string `mapstructure:"salt_call_args"`
 	// Variables for the installer, pip and salt-call, each as `NAME=value`. The values are masked in the output.
 	EnvironmentVars []string `mapstructure:"environment_vars"`
-	// Salt extensions and libraries for Salt's own Python, for this run only: pip's requirement strings, or wheel files on the host, with globs.
+	// Salt extensions and Python libraries that Salt can use during this run only. Each item is a pip requirement, or
+	// the path of a wheel file on the host. Paths may be globs.
 	PipPackages []string `mapstructure:"pip_packages"`
 	// Install Salt and place the trees and configuration files, but run no state. This is for images that apply at first boot.
 	SkipApply bool `mapstructure:"skip_apply"`
 	// Afterwards, remove the trees and configuration files that this block placed, and put back what they replaced.
 	Clean bool `mapstructure:"clean"`
 
-	// The Salt to run, such as `3007` or `3007.8`. Any other fails the build before a state runs.
+	// The version of Salt to run, such as `3007` or `3007.8`. If the guest would run another version, the build fails
+	// before any state runs.
 	SaltVersion string `mapstructure:"salt_version"`
-	// How to get Salt where the guest lacks it. `bootstrap`, the default, installs it with Salt's
-	// script. `portable` runs Salt's onedir archive from the staging folder and leaves nothing.
+	// How to get Salt if the guest does not have it. `bootstrap`, the default, installs it with Salt's bootstrap
+	// script. `portable` runs Salt's onedir archive from the staging folder, and leaves no Salt in the image.
 	InstallMethod string `mapstructure:"install_method"`
 	// URL or local path of the bootstrap script or onedir archive, in place of Salt's own download.
 	InstallURL string `mapstructure:"install_url"`
@@ -56,11 +61,11 @@ type Config struct {
 	// The guest's folder that holds salt-call. By default, `PATH` and the usual install folders are searched.
 	SaltBinDir string `mapstructure:"salt_bin_dir"`
 
-	// The guest's folder in which to make the private staging folder. It is
-	// never removed or emptied. The default is a temporary folder.
+	// The guest's folder in which the plugin makes its private staging folder. The folder that you name is never
+	// removed or emptied. The default is a temporary folder.
 	TempConfigDir string `mapstructure:"temp_config_dir"`
 	// `unix` or `windows`. By default it is detected.
 	GuestOSType string `mapstructure:"guest_os_type"`
-	// Accepted so that old blocks load. As before, it has no effect: use `salt_call_args`.
+	// Has no effect, as in the archived plugin, and is accepted only so that old templates load. Use `salt_call_args`.
 	CmdArgs string `mapstructure:"cmd_args"`
 }

@@ -12,7 +12,7 @@ import (
 // maxPackages is the limit on pip_packages, with the globs expanded.
 const maxPackages = 1000
 
-// readPackages tells wheel files on the host from what pip finds by itself.
+// readPackages sorts the items of pip_packages into wheel files on the host and requirements that pip downloads.
 func (p *plan) readPackages(problems *options.Problems) {
 	for i, item := range p.PipPackages {
 		p.data.Masker.AddCredentials(item)

@@ -37,7 +37,7 @@ type plan struct {
 	packages    masterless.Packages
 	install     installer.Request
 	osType      string
-	// unused are the options that are set, and that skip_apply leaves without effect.
+	// unused are the options that are set, but have no effect because of skip_apply.
 	unused []string
 }
 
@@ -82,7 +82,8 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	return p, problems.Err()
 }
 
-// readConfigFile also parses the file, since Salt would skip a broken one and run without it.
+// readConfigFile reads minion_config or grains_file. It also parses the file, since Salt would skip a broken one and
+// run without it.
 func (p *plan) readConfigFile(option, file, name string, problems *options.Problems) {
 	info := problems.File(option, file)
 	if info == nil {
@@ -159,7 +160,8 @@ func (p *plan) checkRemotePaths(problems *options.Problems) {
 	}
 }
 
-// checkEnvironment names a bad item by its position, since it may be all secret.
+// checkEnvironment checks environment_vars and masks their values. It names a bad item by its position, since the whole
+// item may be a secret.
 func (p *plan) checkEnvironment(problems *options.Problems) {
 	for i, item := range p.EnvironmentVars {
 		match := assignment.FindStringSubmatch(item)
@@ -196,8 +198,8 @@ func (p *plan) settings() masterless.Settings {
 	}
 }
 
-// arguments returns salt-call's arguments as shell text. The executor adds the
-// names in states, which salt-call would read as YAML if they stood here.
+// arguments returns salt-call's arguments as shell text. The names from the option states are not among them, since
+// salt-call would read them as YAML. Our executor module passes them to Salt.
 func (p *plan) arguments() string {
 	function := "state.apply"
 	if state := oneCommand(p.CustomState); state != "" {

@@ -15,7 +15,7 @@ import (
 // takesValue matches the flags of salt-call that preflight knows, and whose value may be the next word.
 var takesValue = regexp.MustCompile(`^(-l|--log-(level|file|file-level)|--out(put)?(-file|-indent)?|--state[-_](output|verbose))$`)
 
-// describeCall returns what preflight has to know of the options that only this provisioner has.
+// describeCall tells preflight about the options that only salt-masterless has.
 func (p *plan) describeCall(problems *options.Problems) options.Call {
 	text := oneCommand(p.CustomState) + " " + oneCommand(p.SaltCallArgs)
 	arguments, err := shell.ParseArguments(text)
@@ -38,7 +38,8 @@ func (p *plan) describeCall(problems *options.Problems) options.Call {
 	for key, value := range p.minionOptions.All() {
 		call.Settings.Set(key, value)
 	}
-	// Most configurations name just the folders that the trees go to.
+	// Most configurations set the roots to just the folders that the trees are uploaded to. Drop such a setting, which
+	// would keep preflight from checking the trees.
 	for key, folder := range map[string]string{
 		"file_roots": cmp.Or(p.RemoteStateTree, unix.System.StateTree), "pillar_roots": cmp.Or(p.RemotePillarRoots, unix.System.PillarTree),
 	} {

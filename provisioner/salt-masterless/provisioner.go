@@ -33,7 +33,7 @@ func (p *Provisioner) Prepare(raws ...any) error {
 
 // Provision applies the states and returns the verdict.
 func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.Communicator, generatedData map[string]any) error {
-	// Legacy JSON prepares only once, before the build's own values exist.
+	// Decode the block again, now with the build's own values. Legacy JSON calls Prepare only once, before they exist.
 	plan, err := newPlan(p.raws, generatedData)
 	if err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// checkSkipApply takes out what serves only a run of states, so that no secret travels for nothing, and notes it for a warning.
+// checkSkipApply checks the options that conflict with skip_apply. It also clears those that matter only when states
+// run, so that no secret is uploaded needlessly, and lists them in p.unused for a warning.
 func (p *plan) checkSkipApply(problems *options.Problems) {
 	if !p.SkipApply {
 		return

@@ -21,7 +21,7 @@ type Config struct {
 	// Master settings for this run, such as `ext_pillar`, as a JSON or YAML
 	// mapping. Any `file_roots` and `pillar_roots` come after the block's own.
 	MasterOptions string `mapstructure:"master_options"`
-	// `salt://` addresses of files or folders that templates import from the roots and
-	// backends in `master_options`. The block's own roots need none.
+	// `salt://` addresses of files or folders that templates import from the roots or fileserver backends in
+	// `master_options`. Files in the block's own roots need not be listed.
 	ExtraFilerefs []string `mapstructure:"extra_filerefs"`
 }

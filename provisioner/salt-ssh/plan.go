@@ -58,7 +58,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	return p, problems.Err()
 }
 
-// saltSettings returns the master's options over those that they give the guest's Salt, which count for rendering too.
+// saltSettings returns the settings that affect rendering: master_options, merged over its own ssh_minion_opts.
 func (p *plan) saltSettings() *saltyaml.Map {
 	return saltyaml.Merge(saltssh.MinionOptions(p.masterOptions), p.masterOptions)
 }

@@ -14,13 +14,13 @@ import (
 
 type option struct{ name, kind, doc string }
 
-// kinds gives Go's types the names that templates use.
+// kinds maps Go's types to the names that the docs use for them.
 var kinds = map[string]string{
 	"string": "string", "bool": "bool", "config.Trilean": "bool", "int": "number", "time.Duration": "duration",
 	"[]string": "list(string)", "map[string]string": "map(string)", "[]Environment": "block",
 }
 
-// readOptions lists the options of a struct, with those of the module's structs that it squashes in.
+// readOptions lists the options of a struct, including those of embedded structs from this module that have the tag squash.
 func readOptions(source fs.FS, dir, typeName string) ([]option, error) {
 	file, fields, err := findStruct(source, dir, typeName)
 	if err != nil {

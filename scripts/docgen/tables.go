@@ -17,7 +17,8 @@ var tableRegion = regexp.MustCompile(`(?s)(` + tableStart + ` (\S+) (\w+) -->).*
 
 // fillTables replaces what lies between "<!-- options: FOLDER TYPE -->" and "<!-- /options -->".
 func fillTables(source fs.FS, page string) (string, error) {
-	// Otherwise a region could run on to the end of the next one, and take the text between with it.
+	// Without this check, a table that lacks its end marker would run on to the next table's, and the text between them
+	// would be lost.
 	if len(tableRegion.FindAllString(page, -1)) != strings.Count(page, tableStart) {
 		return "", fmt.Errorf("each table needs %q and then %q", tableStart+" FOLDER TYPE -->", tableEnd)
 	}
