@@ -148,20 +148,6 @@ func mapping(m *saltyaml.Map, key any) *saltyaml.Map {
 	return inner
 }
 
-func has(m *saltyaml.Map, key any) bool {
-	_, ok := m.Get(key)
-	return ok
-}
-
-// keys returns m's keys as they are now.
-func keys(m *saltyaml.Map) []any {
-	all := make([]any, 0, m.Len())
-	for key := range m.All() {
-		all = append(all, key)
-	}
-	return all
-}
-
 // known lists the defined names, for an error about an unknown one.
 func known(names []string) string {
 	const most = 10

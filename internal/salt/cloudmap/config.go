@@ -21,7 +21,7 @@ func (l *loader) mainConfig(dir string) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if has(cloud, "providers") {
+	if cloud.Has("providers") {
 		return nil, errorAt(cloud.Position("providers"), "providers in the main configuration are not supported; move them to cloud.providers")
 	}
 	c := &config{dir: dir, cloud: cloud}
@@ -33,7 +33,7 @@ func (l *loader) mainConfig(dir string) (*config, error) {
 // profiles_config, can give another path for the file.
 func (l *loader) readPart(c *config, option, name string) (*saltyaml.Map, error) {
 	path := name
-	if has(c.cloud, option) {
+	if c.cloud.Has(option) {
 		var err error
 		if path, err = text(c.cloud, option); err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func isReserved(key any) bool {
 // option returns a setting of cloud, or else of master, or else nil.
 func (c *config) option(key string) (any, saltyaml.Position) {
 	from := c.master
-	if has(c.cloud, key) {
+	if c.cloud.Has(key) {
 		from = c.cloud
 	}
 	v, _ := from.Get(key)
@@ -67,7 +67,7 @@ func (c *config) usesJinja(path, source string) (bool, error) {
 	if pipe, ok := strings.CutPrefix(line, "#!"); ok && !strings.HasPrefix(pipe, "/") {
 		renderer, at = pipe, saltyaml.Position{File: path, Line: 1}
 	}
-	if old, at := c.option("use_yamlloader_old"); !isEmpty(old) {
+	if old, at := c.option("use_yamlloader_old"); saltyaml.IsTrue(old) {
 		return false, errorAt(at, "use_yamlloader_old is not supported")
 	}
 	if renderer == nil {
@@ -89,7 +89,7 @@ func (c *config) usesJinja(path, source string) (bool, error) {
 
 func (c *config) jinjaOptions() (jinja.Options, error) {
 	var opts jinja.Options
-	if allow, at := c.option("allow_undefined"); !isEmpty(allow) {
+	if allow, at := c.option("allow_undefined"); saltyaml.IsTrue(allow) {
 		return opts, errorAt(at, "allow_undefined is not supported for a map that uses Jinja")
 	}
 	flags := map[string]*bool{"trim_blocks": &opts.TrimBlocks, "lstrip_blocks": &opts.LstripBlocks}
@@ -101,10 +101,10 @@ func (c *config) jinjaOptions() (jinja.Options, error) {
 		if flag == nil {
 			return opts, errorAt(env.Position(key), "%s in jinja_env is not supported; only trim_blocks and lstrip_blocks are", name)
 		}
-		*flag = !isEmpty(value)
+		*flag = saltyaml.IsTrue(value)
 	}
 	for name, flag := range flags {
-		if value, _ := c.option("jinja_" + name); !isEmpty(value) {
+		if value, _ := c.option("jinja_" + name); saltyaml.IsTrue(value) {
 			*flag = true
 		}
 	}

@@ -53,7 +53,7 @@ func (l *loader) readConfig(path string) (*saltyaml.Map, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	if isEmpty(v) {
+	if !saltyaml.IsTrue(v) {
 		return saltyaml.NewMap(), nil
 	}
 	m, ok := v.(*saltyaml.Map)
@@ -61,11 +61,6 @@ func (l *loader) readConfig(path string) (*saltyaml.Map, error) {
 		return nil, errorAt(saltyaml.Position{File: path, Line: 1}, "expected a mapping of names to settings, found %s", saltyaml.Kind(v))
 	}
 	return m, nil
-}
-
-// isEmpty reports whether Python takes v for false.
-func isEmpty(v any) bool {
-	return slices.ContainsFunc([]any{nil, false, "", []any{}, saltyaml.NewMap()}, func(empty any) bool { return saltyaml.Equal(v, empty) })
 }
 
 // readTree reads a main file, which need not exist, then the files that match
@@ -79,7 +74,7 @@ func (l *loader) readTree(path, dropIns string) (*saltyaml.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !has(conf, "default_include") {
+	if !conf.Has("default_include") {
 		conf.Set("default_include", dropIns)
 	}
 	var layers []*saltyaml.Map
@@ -101,7 +96,7 @@ func (l *loader) readTree(path, dropIns string) (*saltyaml.Map, error) {
 func (l *loader) included(conf *saltyaml.Map, key string, open []string) (*saltyaml.Map, error) {
 	merged := saltyaml.NewMap()
 	value, _ := conf.Get(key)
-	if isEmpty(value) {
+	if !saltyaml.IsTrue(value) {
 		return merged, nil
 	}
 	for i, item := range asList(value) {

@@ -2,15 +2,11 @@ package cloudmap
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/jinja"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
-
-// Only Salt 3008 reads this header, as Jinja's settings.
-var jinjaHeader = regexp.MustCompile(`^(#!.*\n)?#jinja2:`)
 
 // readMap renders and decodes a map.
 func readMap(path string, c *config) (*saltyaml.Map, error) {
@@ -35,7 +31,7 @@ func readMap(path string, c *config) (*saltyaml.Map, error) {
 	if !ok && v != nil {
 		return nil, errorAt(saltyaml.Position{File: path, Line: 1}, "expected a mapping of profile names to nodes, found %s", saltyaml.Kind(v))
 	}
-	if has(profiles, "include") {
+	if profiles.Has("include") {
 		return nil, errorAt(profiles.Position("include"), "salt-cloud reads a map with include as empty; put the nodes into this file, or read each map with a data block of its own")
 	}
 	return profiles, nil
@@ -46,7 +42,7 @@ func render(path, source string, c *config) (*jinja.Output, error) {
 	if err != nil || !usesJinja {
 		return &jinja.Output{Text: source}, err
 	}
-	if header := jinjaHeader.FindString(source); header != "" {
+	if header := jinja.SettingsHeader.FindString(source); header != "" {
 		at := saltyaml.Position{File: path, Line: 1 + strings.Count(header, "\n")}
 		return nil, errorAt(at, "a #jinja2: header is outside the Jinja subset that maps may use")
 	}

@@ -119,7 +119,7 @@ var commonSettings = []string{
 func (l *loader) isSetting(key any, profile *saltyaml.Map) bool {
 	name, _ := key.(string)
 	provider, _ := l.provider(profile, "provider")
-	return has(profile, key) || has(provider, key) || strings.HasPrefix(name, "map_") ||
+	return profile.Has(key) || provider.Has(key) || strings.HasPrefix(name, "map_") ||
 		slices.Contains(commonSettings, name)
 }
 
@@ -127,7 +127,7 @@ func (l *loader) isSetting(key any, profile *saltyaml.Map) bool {
 func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error) {
 	own := n.settings
 	chooser := profile
-	if has(own, "provider") {
+	if own.Has("provider") {
 		chooser = own
 	}
 	provider, err := l.provider(chooser, "provider")
@@ -139,7 +139,7 @@ func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error)
 		return nil, err
 	}
 
-	if !has(own, "name") {
+	if !own.Has("name") {
 		own.Set("name", n.key)
 	}
 	for _, name := range []string{"grains", "master", "minion", "volumes", "requires"} {
@@ -155,13 +155,13 @@ func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error)
 // mergeMinionGrains moves a node's minion.grains onto the inherited ones, which
 // salt-cloud merges only one level deep.
 func mergeMinionGrains(inherited, own *saltyaml.Map) error {
-	if !has(inherited, "minion") || !has(own, "minion") {
+	if !inherited.Has("minion") || !own.Has("minion") {
 		return nil
 	}
 	for _, side := range []*saltyaml.Map{own, inherited} {
 		switch minion, _ := side.Get("minion"); minion := minion.(type) {
 		case *saltyaml.Map:
-			if !has(minion, "grains") {
+			if !minion.Has("grains") {
 				return nil
 			}
 		case string, []any:

@@ -54,7 +54,7 @@ func (l *loader) resolveProfile(key any) error {
 		if why := l.dropped[saltyaml.KeyText(parent)]; why != nil {
 			return drop(why)
 		}
-		if !has(l.profiles, parent) {
+		if !l.profiles.Has(parent) {
 			return drop(errorAt(parentAt, "profile %q extends the unknown profile %q", name, saltyaml.KeyText(parent)))
 		}
 		var err error
@@ -64,8 +64,8 @@ func (l *loader) resolveProfile(key any) error {
 		l.profiles.Set(key, settings)
 	}
 
-	if !has(settings, "provider") {
-		if has(settings, "extends") {
+	if !settings.Has("provider") {
+		if settings.Has("extends") {
 			return errorAt(at, "profile %q has no provider, because its parent %q is resolved later; put the parent first", name, saltyaml.KeyText(parent))
 		}
 		return errorAt(at, "profile %q has no provider", name)

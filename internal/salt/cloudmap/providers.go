@@ -31,8 +31,8 @@ func (l *loader) loadProviders(c *config) error {
 	for _, step := range []func(drivers *saltyaml.Map, driver any) error{l.checkParent, l.extendProvider} {
 		for alias := range l.providers.All() {
 			drivers := mapping(l.providers, alias)
-			for _, driver := range keys(drivers) {
-				if !has(mapping(drivers, driver), "extends") {
+			for _, driver := range drivers.Keys() {
+				if !mapping(drivers, driver).Has("extends") {
 					continue
 				}
 				if err := step(drivers, driver); err != nil {
@@ -57,7 +57,7 @@ func readProvider(conf *saltyaml.Map, alias any) (*saltyaml.Map, error) {
 			return nil, errorAt(conf.ItemPosition(alias, i), "provider %q needs a mapping of settings, not %s; check the indentation", alias, saltyaml.Kind(item))
 		}
 		entry.Delete("profiles") // salt-cloud uses this key itself
-		if !has(entry, "driver") {
+		if !entry.Has("driver") {
 			drivers.Set(int64(i), entry)
 			continue
 		}
@@ -65,7 +65,7 @@ func readProvider(conf *saltyaml.Map, alias any) (*saltyaml.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		if has(drivers, driver) {
+		if drivers.Has(driver) {
 			return nil, errorAt(entry.Position("driver"), "provider %q has two entries for the driver %q", alias, driver)
 		}
 		drivers.Set(driver, entry)
@@ -139,7 +139,7 @@ func (l *loader) firstDriver(alias string) (string, bool) {
 func (l *loader) unknownProvider(at saltyaml.Position, name string) error {
 	return lazyError(func() error {
 		alias, _, _ := strings.Cut(name, ":")
-		if _, usable := l.firstDriver(alias); has(l.providers, alias) && !usable {
+		if _, usable := l.firstDriver(alias); l.providers.Has(alias) && !usable {
 			declared := l.providers.Position(alias)
 			return errorAt(at, "provider %q (%s:%d) declares no driver; add one", alias, declared.File, declared.Line)
 		}

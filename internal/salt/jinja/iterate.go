@@ -30,10 +30,7 @@ func (r *run) iterate(v any) iterator {
 		return r.iterate(view{v, pickKey})
 	case view:
 		r.spend(v.of.Len())
-		var keys []any
-		for key := range v.of.All() {
-			keys = append(keys, key)
-		}
+		keys := v.of.Keys()
 		next = func() (any, bool) {
 			if v.of.Len() != len(keys) {
 				panic(r.fail("a mapping gained keys while a loop was reading it"))

@@ -13,6 +13,7 @@ package jinja
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -31,6 +32,10 @@ type Options struct {
 	TrimBlocks   bool
 	LstripBlocks bool
 }
+
+// SettingsHeader matches the line with which a file can change Jinja's settings, such as its delimiters. Only Salt 3008
+// reads it. Render and Inspect do not, so their callers have to look for it.
+var SettingsHeader = regexp.MustCompile(`^(#!.*\n)?#jinja2:`)
 
 // Error is a fault in a template, at a line counted from 1.
 type Error struct {

@@ -23,12 +23,8 @@ type document struct {
 	mayIgnoreMissing bool
 }
 
-var (
-	// knownRenderers matches the pipelines that we understand. Group 1 or 2 is set if one has Jinja.
-	knownRenderers = regexp.MustCompile(`^(?:(yaml_jinja)|\s*(jinja\s*\|)?\s*yaml\s*(?:\|\s*gpg\s*)?)$`)
-	// jinjaHeader matches a line with which a file can change Jinja's delimiters.
-	jinjaHeader = regexp.MustCompile(`^(#!.*\n)?#jinja2:`)
-)
+// knownRenderers matches the pipelines that we understand. Group 1 or 2 is set if one has Jinja.
+var knownRenderers = regexp.MustCompile(`^(?:(yaml_jinja)|\s*(jinja\s*\|)?\s*yaml\s*(?:\|\s*gpg\s*)?)$`)
 
 // render checks an SLS file or a top file. It follows compile_template in salt/template.py, as far as the result is
 // known without running it.
@@ -47,7 +43,7 @@ func (t *tree) render(env *environment, file string, isTop bool) document {
 		}
 	}
 	stages := knownRenderers.FindStringSubmatch(pipeline)
-	if stages == nil || jinjaHeader.MatchString(text) {
+	if stages == nil || jinja.SettingsHeader.MatchString(text) {
 		return document{}
 	}
 	t.checked[hostFile] = true
@@ -69,7 +65,7 @@ func (t *tree) render(env *environment, file string, isTop bool) document {
 	}
 	value, ok := t.checkYAML(hostFile, text)
 	data, isMap := value.(*saltyaml.Map)
-	if ok && !isMap && isTrue(value) {
+	if ok && !isMap && saltyaml.IsTrue(value) {
 		t.report(saltyaml.Position{File: hostFile, Line: 1}, "the file is not a mapping; look for a key without its colon")
 		return document{}
 	}

@@ -54,8 +54,8 @@ func readSettings(run Run) settings {
 
 	rootsFirst, alone := given.rootsBackend()
 	s.moreFiles = s.moreFiles || !alone
-	followsLinks := !given.has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
-	s.skipStates = opaque || run.SkipStates || given.has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
+	followsLinks := !given.Has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
+	s.skipStates = opaque || run.SkipStates || given.Has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
 		!followsLinks || given.isSet("fileserver_ignoresymlinks") || run.Saltenv != "" && s.saltenv != run.Saltenv
 	// With master_tops, a top file that fails to render is only logged.
 	s.skipStateTop = given.isSet("master_tops") || s.saltenv == "" && given.isSet("env_order")
@@ -65,7 +65,7 @@ func readSettings(run Run) settings {
 	// only be base.
 	bySaltenv := given.isSet("pillarenv_from_saltenv") || given.text("pillar_source_merging_strategy", "") == "none"
 	onlyBase := len(run.Pillar) == 1 && (s.saltenv == "" || s.saltenv == "base")
-	s.skipPillar = opaque || given.has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
+	s.skipPillar = opaque || given.Has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
 		bySaltenv && !onlyBase || run.Pillarenv != "" && s.pillarenv != run.Pillarenv
 	return s
 }
@@ -93,14 +93,9 @@ func hasDynamicEnvironment(environments []Environment) bool {
 // options reads a mapping of Salt's configuration.
 type options struct{ *saltyaml.Map }
 
-func (o options) has(key string) bool {
-	_, has := o.Get(key)
-	return has
-}
-
 func (o options) isSet(key string) bool {
 	value, _ := o.Get(key)
-	return isTrue(value)
+	return saltyaml.IsTrue(value)
 }
 
 func (o options) isNotText(key string) bool {
@@ -124,9 +119,9 @@ func (o options) jinja(key string) (opts jinja.Options, known bool) {
 	for name, value := range env.All() {
 		switch name {
 		case "trim_blocks":
-			opts.TrimBlocks = isTrue(value)
+			opts.TrimBlocks = saltyaml.IsTrue(value)
 		case "lstrip_blocks":
-			opts.LstripBlocks = isTrue(value)
+			opts.LstripBlocks = saltyaml.IsTrue(value)
 		case "keep_trailing_newline":
 		default:
 			return opts, false
@@ -145,15 +140,4 @@ func (o options) rootsBackend() (first, alone bool) {
 	}
 	backends, _ := value.([]any)
 	return len(backends) > 0 && backends[0] == "roots", len(backends) == 1
-}
-
-// isTrue is Python's idea of a true value.
-func isTrue(value any) bool {
-	switch v := value.(type) {
-	case *saltyaml.Map:
-		return v.Len() > 0
-	case []any:
-		return len(v) > 0
-	}
-	return value != nil && value != false && value != "" && value != int64(0) && value != 0.0
 }

@@ -126,7 +126,7 @@ func (t *tree) noteIgnoreMissing(f top) {
 	for _, env := range t.environments {
 		for _, value := range f.section(env.name).All() {
 			items, _ := value.([]any)
-			if !slices.ContainsFunc(items, func(item any) bool { return isTrue(option(item, "ignore_missing")) }) {
+			if !slices.ContainsFunc(items, func(item any) bool { return saltyaml.IsTrue(option(item, "ignore_missing")) }) {
 				continue
 			}
 			for _, item := range items {

@@ -134,7 +134,7 @@ func (w *Workspace) Configure(settings Settings) error {
 	own.Set("roster", w.path("roster.json"))
 	own.Set("roots", roots.Setting(settings.FileRoots, nil))
 	own.Set("sensitive_pillar", settings.SensitivePillar)
-	own.Set("master_options", names(settings.MasterOptions))
+	own.Set("master_options", settings.MasterOptions.Keys())
 	own.Set("token", settings.Token)
 	own.Set("console_log", settings.ConsoleLog)
 	own.Set("log_file", settings.FileLogLevel)
@@ -151,14 +151,6 @@ func (w *Workspace) Configure(settings Settings) error {
 		w.write("Saltfile", []byte("{}\n")),
 		w.write("pillar.json", python.Encode(settings.Pillar)),
 	)
-}
-
-func names(options *saltyaml.Map) []any {
-	var all []any
-	for name := range options.All() {
-		all = append(all, name)
-	}
-	return all
 }
 
 func appendTo(options *saltyaml.Map, key string, items ...any) {

@@ -33,13 +33,18 @@ func (s Source) line(n int) int {
 	return s.Line(n)
 }
 
+// locate changes the line of an *Error from one of the text to one of File.
+func (s Source) locate(err error) error {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		fault.Line = s.line(fault.Line)
+	}
+	return err
+}
+
 // DecodeFrom is Decode, with positions and errors that refer to source.
 func DecodeFrom(source Source, data []byte) (any, error) {
 	v, err := decode(source, data)
-	if fault, ok := errors.AsType[*Error](err); ok {
-		fault.Line = source.line(fault.Line)
-	}
-	return v, err
+	return v, source.locate(err)
 }
 
 func decode(source Source, data []byte) (any, error) {

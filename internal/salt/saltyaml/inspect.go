@@ -35,10 +35,7 @@ func Inspect(source Source, text string, secret bool) (any, error) {
 		return nil, ErrUndecided
 	}
 	v, err := inspect(builder{source: source, secret: secret}, text)
-	if fault, ok := errors.AsType[*Error](err); ok {
-		fault.Line = source.line(fault.Line)
-	}
-	return v, err
+	return v, source.locate(err)
 }
 
 func inspect(b builder, text string) (any, error) {

@@ -53,6 +53,18 @@ func (m *Map) Get(key any) (any, bool) {
 	return nil, false
 }
 
+// Has reports whether key is present.
+func (m *Map) Has(key any) bool { return m.find(key) != nil }
+
+// Keys returns the keys in order, in a new slice.
+func (m *Map) Keys() []any {
+	var keys []any
+	for key := range m.All() {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // Position returns where key was read.
 func (m *Map) Position(key any) Position {
 	if e := m.find(key); e != nil {
@@ -213,6 +225,17 @@ func Equal(a, b any) bool {
 		return true
 	}
 	return identity(a) == identity(b)
+}
+
+// IsTrue reports whether Python takes v for true: it is not null, false, zero or empty.
+func IsTrue(v any) bool {
+	switch v := v.(type) {
+	case *Map:
+		return v.Len() > 0
+	case []any:
+		return len(v) > 0
+	}
+	return v != nil && v != "" && !Equal(v, false)
 }
 
 func (m *Map) find(key any) *entry {
