@@ -41,8 +41,6 @@ type Run struct {
 	MoreFiles, MorePillar bool
 	// Formulas are the names of the top folders that formulas will provide. Salt searches them after the state roots.
 	Formulas []string
-	// SkipStates says that what will be applied is not known, so only the pillar is checked.
-	SkipStates bool
 }
 
 // Fault is a reason why Salt would fail.

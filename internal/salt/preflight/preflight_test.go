@@ -86,7 +86,7 @@ func (e example) write(t testing.TB) (run Run, dir string) {
 	run = Run{
 		Files: e.environments(dir, "salt"), Pillar: e.environments(dir, "pillar"),
 		Saltenv: e.run.text("saltenv", ""), Pillarenv: e.run.text("pillarenv", ""), MinionID: e.run.text("id", ""),
-		MoreFiles: e.run.isSet("more"), MorePillar: e.run.isSet("more"), SkipStates: e.run.isSet("skip_states"),
+		MoreFiles: e.run.isSet("more"), MorePillar: e.run.isSet("more"),
 	}
 	run.Settings, _ = option(e.run.Map, "settings").(*saltyaml.Map)
 	states, _ := option(e.run.Map, "states").([]any)

@@ -55,7 +55,7 @@ func readSettings(run Run) settings {
 	rootsFirst, alone := given.rootsBackend()
 	s.moreFiles = s.moreFiles || !alone
 	followsLinks := !given.Has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
-	s.skipStates = opaque || run.SkipStates || given.Has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
+	s.skipStates = opaque || given.Has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
 		!followsLinks || given.isSet("fileserver_ignoresymlinks") || run.Saltenv != "" && s.saltenv != run.Saltenv
 	// With master_tops, a top file that fails to render is only logged.
 	s.skipStateTop = given.isSet("master_tops") || s.saltenv == "" && given.isSet("env_order")
