@@ -6,6 +6,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
@@ -58,6 +59,13 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			LogIsShown:       logIsShown,
 		}),
 	}, err
+}
+
+// Needs returns what to probe the guest for at the start of a visit, including the block's options for sudo.
+func (b Block) Needs(arrival engine.Arrival) job.Needs {
+	needs := arrival.Needs
+	needs.DisableSudo, needs.HasSudoPassword = b.DisableSudo, b.SudoPassword != ""
+	return needs
 }
 
 // Sequence returns the engine's plan.

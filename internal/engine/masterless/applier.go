@@ -96,9 +96,9 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	// pip_packages needs separate steps: Salt finds new extensions only when it starts, and each step is a new salt-call.
 	arrival.OneStep = arrival.OneStep && !a.Packages.Any()
 	secrets := a.secrets(arrival)
-	needs := arrival.Needs
+	needs := a.Needs(arrival)
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
-	needs.DisableSudo, needs.HasSudoPassword, needs.SecretBytes = a.DisableSudo, a.SudoPassword != "", secrets.Size()
+	needs.SecretBytes = secrets.Size()
 	if arrival.MayKeep {
 		// For a later run by hand, Salt saves its environment and arguments beside the secrets, which takes more room.
 		needs.SecretBytes = 2*needs.SecretBytes + 1<<20

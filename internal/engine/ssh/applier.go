@@ -52,8 +52,7 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	// Start salt-ssh now, since it takes about as long to load as the guest takes to get ready.
 	err := v.startCall(engine.Apply)
 	if err == nil {
-		needs := arrival.Needs
-		needs.DisableSudo, needs.HasSudoPassword = a.DisableSudo, a.SudoPassword != ""
+		needs := a.Needs(arrival)
 		needs.SecretBytes = agent.VaultBytes + job.Secrets{Files: arrival.SecretFiles()}.Size()
 		v.stage, err = unix.Open(ctx, a.Conn, needs)
 	}
