@@ -3,12 +3,12 @@
 // If Render accepts a template, its output is the same as Salt's. Anything outside the subset is an error that names
 // the construct and its line. docs/salt-cloud-map.md lists the subset.
 //
-// Inspect is for preflight. It must accept the whole of Jinja's grammar, and evaluates nothing, so it shares only the
-// lexer with Render and has its own parser.
+// Inspect is for preflight. It must accept the whole of Jinja's grammar, and evaluates nothing, so it has its own
+// parser. It shares the lexer with Render.
 //
-// This is our own code because the host need not have Python or Salt. Go's Jinja libraries lack Salt's tags and
-// filters, and do not promise Python's results. A map that renders differently without an error would describe the
-// wrong machines. The tests compare both functions with real Salt.
+// This is our own code because the host need not have Python or Salt, and Go's Jinja libraries lack Salt's tags and
+// filters. They also differ from Jinja without an error: in gonja v2.9.1, '%02d' % i gives 0, and .items() is sorted. A
+// map would then describe the wrong machines. The tests compare Render and Inspect with real Salt.
 package jinja
 
 import (

@@ -1,8 +1,8 @@
 // Package saltyaml reads and writes YAML as Salt's loader understands it.
 //
-// go.yaml.in/yaml parses the syntax, but the rules that turn its nodes into values are ours, because that library's
-// differ from Salt's. In Salt, yes is true, 0755 is 755, 22:22 is 1342, a date is text, and keys keep their order. The
-// tests compare these rules with real Salt.
+// go.yaml.in/yaml parses the syntax, but the rules that turn its nodes into values are ours, because neither it nor
+// goccy/go-yaml decodes as Salt does. In Salt, yes is true, 0755 is 755, 22:22 is 1342, a date is text, and keys keep
+// their order. The tests compare our rules with real Salt.
 //
 // A value is nil, bool, string, int64, *big.Int (only past int64), float64, []any or *Map.
 package saltyaml
