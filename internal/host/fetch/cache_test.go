@@ -21,7 +21,7 @@ func TestParallelBuildsShareOneDownload(t *testing.T) {
 		t.Fatal(err)
 	}
 	cache := Cache{Dir: t.TempDir()}
-	file := File{Source: Source{URL: u}, Digest: digest, Shelf: "shelf", Prepare: func(file, dir string) error {
+	file := File{Source: Source{URL: u}, Digest: digest, Folder: "shelf", Prepare: func(file, dir string) error {
 		return os.Rename(file, filepath.Join(dir, "kept"))
 	}}
 	var builds sync.WaitGroup

@@ -84,18 +84,18 @@ func classify(err error) error {
 	}
 	if status, ok := errors.AsType[StatusError](err); ok {
 		if status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests {
-			return PassingError{err}
+			return TransientError{err}
 		}
 		return err
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok || errors.Is(err, errStalled) || errors.Is(err, errCutOff) {
-		return PassingError{err}
+		return TransientError{err}
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		return PassingError{err}
+		return TransientError{err}
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return PassingError{errors.New("the server closed the connection without an answer")}
+		return TransientError{errors.New("the server closed the connection without an answer")}
 	}
 	return err
 }

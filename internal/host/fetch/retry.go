@@ -10,13 +10,13 @@ import (
 // pauses holds the wait before each further attempt.
 var pauses = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
 
-// PassingError marks a failure that may go away on a retry, such as a timeout.
-type PassingError struct{ Err error }
+// TransientError marks a failure that may go away on a retry, such as a timeout.
+type TransientError struct{ Err error }
 
-func (e PassingError) Error() string { return e.Err.Error() }
-func (e PassingError) Unwrap() error { return e.Err }
+func (e TransientError) Error() string { return e.Err.Error() }
+func (e TransientError) Unwrap() error { return e.Err }
 
-// Retry calls attempt until it returns anything but a PassingError, four times
+// Retry calls attempt until it returns anything but a TransientError, four times
 // at most. Once ctx has ended, the error is that of ctx.
 func Retry(ctx context.Context, attempt func() error) error {
 	for n := 0; ; n++ {
@@ -24,7 +24,7 @@ func Retry(ctx context.Context, attempt func() error) error {
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
-		case !errors.As(err, new(PassingError)):
+		case !errors.As(err, new(TransientError)):
 			return err
 		case n == len(pauses):
 			return fmt.Errorf("%w (tried %d times)", err, n+1)

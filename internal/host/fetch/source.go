@@ -81,8 +81,8 @@ type File struct {
 	Digest string
 	// DigestFrom names where Digest came from, such as install_checksum, for the error about a wrong checksum.
 	DigestFrom string
-	// Shelf is the cache's folder for such files. The entry is Shelf/digest.
-	Shelf string
+	// Folder is the cache's folder for this kind of file, such as formulas/archive. The entry is Folder/DIGEST.
+	Folder string
 	// Prepare checks the verified file and fills the entry's folder from it.
 	Prepare func(file, dir string) error
 }
@@ -92,14 +92,14 @@ type File struct {
 func (c Cache) Get(ctx context.Context, f File) (dir, digest string, err error) {
 	if f.Source.URL != nil && f.Digest != "" {
 		// Downloading under the entry's lock lets parallel builds share one transfer.
-		dir, err = c.Entry(ctx, f.Shelf+"/"+f.Digest, func(dir string) error {
+		dir, err = c.Entry(ctx, f.Folder+"/"+f.Digest, func(dir string) error {
 			return c.withVerified(ctx, f, func(file, _ string) error { return f.Prepare(file, dir) })
 		})
 		return dir, f.Digest, err
 	}
 	err = c.withVerified(ctx, f, func(file, actual string) error {
 		digest = actual
-		dir, err = c.Entry(ctx, f.Shelf+"/"+digest, func(dir string) error { return f.Prepare(file, dir) })
+		dir, err = c.Entry(ctx, f.Folder+"/"+digest, func(dir string) error { return f.Prepare(file, dir) })
 		return err
 	})
 	return dir, digest, err

@@ -60,7 +60,7 @@ func (a archive) get(ctx context.Context, cache fetch.Cache) (fetched, error) {
 		Source:     a.source,
 		Digest:     a.digest,
 		DigestFrom: "the address's checksum",
-		Shelf:      "formulas/archive",
+		Folder:     "formulas/archive",
 		Prepare: func(file, dir string) error {
 			if err := decompressors[a.format].Decompress(dir, file, true, 0); err != nil {
 				return fmt.Errorf("unpacking it as %s: %w", a.format, err)

@@ -183,7 +183,7 @@ func TestGitNeverPrompts(t *testing.T) {
 	w.wantFailure(address, "the key")
 }
 
-func TestPassingErrorIsRetried(t *testing.T) {
+func TestTransientErrorIsRetried(t *testing.T) {
 	w := newWorkshop(t)
 	w.answer(func(rw http.ResponseWriter, _ *http.Request) bool {
 		w.intercept.Store(nil)

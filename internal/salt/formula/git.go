@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	passingFailure = regexp.MustCompile(`(?i)connection (refused|reset|timed out|closed)|failed to connect|temporary failure|` +
+	transientFailure = regexp.MustCompile(`(?i)connection (refused|reset|timed out|closed)|failed to connect|temporary failure|` +
 		`early EOF|RPC failed|unexpected disconnect|empty reply|too slow|returned error: (408|429|5\d\d)`)
 	// repositoryVariable matches what Git sets for its hooks. With these, a build
 	// that a hook starts would work on the user's own repository.
@@ -79,8 +79,8 @@ func (r repository) withGit(ctx context.Context, dir string, use func(git) error
 func (g git) remote(ctx context.Context, args ...string) (output string, err error) {
 	err = fetch.Retry(ctx, func() error {
 		output, err = g.run(ctx, args...)
-		if err != nil && passingFailure.MatchString(err.Error()) {
-			return fetch.PassingError{Err: err}
+		if err != nil && transientFailure.MatchString(err.Error()) {
+			return fetch.TransientError{Err: err}
 		}
 		return err
 	})

@@ -82,7 +82,7 @@ func Fetch(ctx context.Context, cache fetch.Cache, r Request, p Platform) (Packa
 
 // obtain returns the installer's path in the cache and a description of its source.
 func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f form) (path, description string, err error) {
-	file := fetch.File{Shelf: f.shelf(), DigestFrom: "install_checksum"}
+	file := fetch.File{Folder: f.shelf(), DigestFrom: "install_checksum"}
 	file.Digest, _ = fetch.ParseChecksum(r.Checksum)
 	// The checksum names the file by itself, so not even the newest release is looked up.
 	if r.URL == "" {
@@ -111,7 +111,7 @@ func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f for
 		}
 		file.Digest, err = publishedDigest(ctx, cache, o)
 		file.DigestFrom = "the published checksum"
-		if errors.As(err, new(fetch.PassingError)) && r.Method == Portable && exact(r.Version) {
+		if errors.As(err, new(fetch.TransientError)) && r.Method == Portable && exact(r.Version) {
 			if path := intact(ctx, cache, f, last); path != "" {
 				return path, description + " (cached; the server cannot be reached)", nil
 			}

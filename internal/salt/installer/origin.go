@@ -133,7 +133,7 @@ func publishedDigest(ctx context.Context, cache fetch.Cache, o origin) (string, 
 	var cause error
 	for _, place := range places {
 		text, err := cache.Read(ctx, place)
-		if status, ok := errors.AsType[fetch.StatusError](err); ok && !errors.As(err, new(fetch.PassingError)) {
+		if status, ok := errors.AsType[fetch.StatusError](err); ok && !errors.As(err, new(fetch.TransientError)) {
 			cause = fmt.Errorf("%s: %w", fetch.Display(place.String()), status)
 			continue
 		}
