@@ -6,17 +6,18 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// Block is what both ways of applying need of a block that is about to run, and of its build.
+// Block is a provisioner block that is about to run, with what both provisioners need from Packer's build.
 type Block struct {
 	Shared
 	Data Data
-	// Grains are the block's own, over those that describe the build.
+	// Grains are those of the option grains, merged over those that describe the build.
 	Grains *saltyaml.Map
 	Conn   *guest.Conn
 	Cache  fetch.Cache
@@ -31,7 +32,8 @@ type Build struct {
 	GeneratedData map[string]any
 }
 
-// NewBlock starts the run's clock. logIsShown is whether the user gets Salt's own log.
+// NewBlock returns the Block for one attempt, whose duration is measured from now. logIsShown is whether the user gets
+// Salt's own log.
 func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown bool) (Block, error) {
 	if data.PreflightNote != "" {
 		build.UI.Say(data.PreflightNote)
@@ -49,7 +51,7 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			Masker:           data.Masker,
 			ReportFile:       s.ReportFile,
 			LogFile:          s.LogFile,
-			Forgive:          s.NoExitOnFailure,
+			NoExitOnFailure:  s.NoExitOnFailure,
 			VerifyIdempotent: s.VerifyIdempotent,
 			IdempotentIgnore: s.IdempotentIgnore,
 			SensitivePillar:  s.SensitivePillar,
@@ -57,6 +59,13 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			LogIsShown:       logIsShown,
 		}),
 	}, err
+}
+
+// Needs returns what to probe the guest for at the start of a visit, including the block's options for sudo.
+func (b Block) Needs(arrival engine.Arrival) job.Needs {
+	needs := arrival.Needs
+	needs.DisableSudo, needs.HasSudoPassword = b.DisableSudo, b.SudoPassword != ""
+	return needs
 }
 
 // Sequence returns the engine's plan.

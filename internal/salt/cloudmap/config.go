@@ -9,8 +9,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// config is the files cloud and master. They say where the providers and
-// profiles are and how a map is rendered, but add nothing to a node.
+// config holds the main configuration files, cloud and master. They say where the providers and profiles are and how a
+// map is rendered, but add nothing to a node.
 type config struct {
 	dir           string
 	cloud, master *saltyaml.Map
@@ -21,7 +21,7 @@ func (l *loader) mainConfig(dir string) (*config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if has(cloud, "providers") {
+	if cloud.Has("providers") {
 		return nil, errorAt(cloud.Position("providers"), "providers in the main configuration are not supported; move them to cloud.providers")
 	}
 	c := &config{dir: dir, cloud: cloud}
@@ -29,11 +29,11 @@ func (l *loader) mainConfig(dir string) (*config, error) {
 	return c, err
 }
 
-// readPart reads the file with the given name, or the one that option puts in
-// its place, and the .d folder beside it.
+// readPart reads the file with the given name and the .d folder beside it. The setting named by option, such as
+// profiles_config, can give another path for the file.
 func (l *loader) readPart(c *config, option, name string) (*saltyaml.Map, error) {
 	path := name
-	if has(c.cloud, option) {
+	if c.cloud.Has(option) {
 		var err error
 		if path, err = text(c.cloud, option); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func (l *loader) readPart(c *config, option, name string) (*saltyaml.Map, error)
 	return l.readTree(path, name+".d/*.conf")
 }
 
-// isReserved reports whether a top-level key is no provider or profile.
+// isReserved reports whether a top-level key is one of Salt's own settings, and not the name of a provider or profile.
 func isReserved(key any) bool {
 	return slices.Contains([]any{"conf_file", "include", "default_include", "user"}, key)
 }
@@ -53,21 +53,21 @@ func isReserved(key any) bool {
 // option returns a setting of cloud, or else of master, or else nil.
 func (c *config) option(key string) (any, saltyaml.Position) {
 	from := c.master
-	if has(c.cloud, key) {
+	if c.cloud.Has(key) {
 		from = c.cloud
 	}
 	v, _ := from.Get(key)
 	return v, from.Position(key)
 }
 
-// usesJinja reads the map's #! line, or else the renderer option.
+// usesJinja reports whether the map is rendered with Jinja, going by its #! line or else by the renderer option.
 func (c *config) usesJinja(path, source string) (bool, error) {
 	renderer, at := c.option("renderer")
 	line, _, _ := strings.Cut(source, "\n")
 	if pipe, ok := strings.CutPrefix(line, "#!"); ok && !strings.HasPrefix(pipe, "/") {
 		renderer, at = pipe, saltyaml.Position{File: path, Line: 1}
 	}
-	if old, at := c.option("use_yamlloader_old"); !isEmpty(old) {
+	if old, at := c.option("use_yamlloader_old"); saltyaml.IsTrue(old) {
 		return false, errorAt(at, "use_yamlloader_old is not supported")
 	}
 	if renderer == nil {
@@ -89,7 +89,7 @@ func (c *config) usesJinja(path, source string) (bool, error) {
 
 func (c *config) jinjaOptions() (jinja.Options, error) {
 	var opts jinja.Options
-	if allow, at := c.option("allow_undefined"); !isEmpty(allow) {
+	if allow, at := c.option("allow_undefined"); saltyaml.IsTrue(allow) {
 		return opts, errorAt(at, "allow_undefined is not supported for a map that uses Jinja")
 	}
 	flags := map[string]*bool{"trim_blocks": &opts.TrimBlocks, "lstrip_blocks": &opts.LstripBlocks}
@@ -101,10 +101,10 @@ func (c *config) jinjaOptions() (jinja.Options, error) {
 		if flag == nil {
 			return opts, errorAt(env.Position(key), "%s in jinja_env is not supported; only trim_blocks and lstrip_blocks are", name)
 		}
-		*flag = !isEmpty(value)
+		*flag = saltyaml.IsTrue(value)
 	}
 	for name, flag := range flags {
-		if value, _ := c.option("jinja_" + name); !isEmpty(value) {
+		if value, _ := c.option("jinja_" + name); saltyaml.IsTrue(value) {
 			*flag = true
 		}
 	}

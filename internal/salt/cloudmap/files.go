@@ -53,7 +53,7 @@ func (l *loader) readConfig(path string) (*saltyaml.Map, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	if isEmpty(v) {
+	if !saltyaml.IsTrue(v) {
 		return saltyaml.NewMap(), nil
 	}
 	m, ok := v.(*saltyaml.Map)
@@ -61,11 +61,6 @@ func (l *loader) readConfig(path string) (*saltyaml.Map, error) {
 		return nil, errorAt(saltyaml.Position{File: path, Line: 1}, "expected a mapping of names to settings, found %s", saltyaml.Kind(v))
 	}
 	return m, nil
-}
-
-// isEmpty reports whether Python takes v for false.
-func isEmpty(v any) bool {
-	return slices.ContainsFunc([]any{nil, false, "", []any{}, saltyaml.NewMap()}, func(empty any) bool { return saltyaml.Equal(v, empty) })
 }
 
 // readTree reads a main file, which need not exist, then the files that match
@@ -79,7 +74,7 @@ func (l *loader) readTree(path, dropIns string) (*saltyaml.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !has(conf, "default_include") {
+	if !conf.Has("default_include") {
 		conf.Set("default_include", dropIns)
 	}
 	var layers []*saltyaml.Map
@@ -96,12 +91,12 @@ func (l *loader) readTree(path, dropIns string) (*saltyaml.Map, error) {
 	return conf, nil
 }
 
-// included reads and merges the files that conf names under key. The last of
-// open is conf's own file, and the others are those that led to it.
+// included reads and merges the files that conf names under key. open is the chain of includes so far, and ends with
+// conf's own file.
 func (l *loader) included(conf *saltyaml.Map, key string, open []string) (*saltyaml.Map, error) {
 	merged := saltyaml.NewMap()
 	value, _ := conf.Get(key)
-	if isEmpty(value) {
+	if !saltyaml.IsTrue(value) {
 		return merged, nil
 	}
 	for i, item := range asList(value) {
@@ -115,7 +110,8 @@ func (l *loader) included(conf *saltyaml.Map, key string, open []string) (*salty
 			return nil, err
 		}
 		for _, path := range paths {
-			// A file that default_include matches may be the main file: only include is followed.
+			// Skip the main file when looking for a loop. default_include may match it, and that ends there, since only
+			// include is followed further.
 			if slices.Contains(open[1:], path) {
 				return nil, errorAt(at, "%s is included from within itself; narrow the %s", path, key)
 			}
@@ -168,7 +164,7 @@ func update(m, over *saltyaml.Map, joinLists bool) {
 	}
 }
 
-// pythonGlob respells a pattern of Python's for filepath.Match.
+// pythonGlob translates a Python glob for filepath.Match.
 var pythonGlob = strings.NewReplacer(`\`, `\\`, "[!", "[^", "[^", `[\^`)
 
 // glob returns the sorted matches of a pattern that may be relative to dir. As

@@ -108,7 +108,8 @@ func canBeSettings(v any) bool {
 	return false
 }
 
-// commonSettings are those whose value, a mapping or a boolean, could pass for a node's settings.
+// commonSettings are well-known settings whose value is a mapping or a boolean. If one is indented too little, it looks
+// like a node.
 var commonSettings = []string{
 	"grains", "minion", "deploy", "make_master", "make_minion", "make_syndic",
 	"tag", "tags", "labels", "metadata", "devices", "volumes", "extra_specs",
@@ -118,15 +119,15 @@ var commonSettings = []string{
 func (l *loader) isSetting(key any, profile *saltyaml.Map) bool {
 	name, _ := key.(string)
 	provider, _ := l.provider(profile, "provider")
-	return has(profile, key) || has(provider, key) || strings.HasPrefix(name, "map_") ||
+	return profile.Has(key) || provider.Has(key) || strings.HasPrefix(name, "map_") ||
 		slices.Contains(commonSettings, name)
 }
 
-// mergeNode lays a node's settings over its profile's, and those over its provider's.
+// mergeNode merges a node's settings over its profile's, and those over its provider's.
 func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error) {
 	own := n.settings
 	chooser := profile
-	if has(own, "provider") {
+	if own.Has("provider") {
 		chooser = own
 	}
 	provider, err := l.provider(chooser, "provider")
@@ -138,7 +139,7 @@ func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error)
 		return nil, err
 	}
 
-	if !has(own, "name") {
+	if !own.Has("name") {
 		own.Set("name", n.key)
 	}
 	for _, name := range []string{"grains", "master", "minion", "volumes", "requires"} {
@@ -154,13 +155,13 @@ func (l *loader) mergeNode(n node, profile *saltyaml.Map) (*saltyaml.Map, error)
 // mergeMinionGrains moves a node's minion.grains onto the inherited ones, which
 // salt-cloud merges only one level deep.
 func mergeMinionGrains(inherited, own *saltyaml.Map) error {
-	if !has(inherited, "minion") || !has(own, "minion") {
+	if !inherited.Has("minion") || !own.Has("minion") {
 		return nil
 	}
 	for _, side := range []*saltyaml.Map{own, inherited} {
 		switch minion, _ := side.Get("minion"); minion := minion.(type) {
 		case *saltyaml.Map:
-			if !has(minion, "grains") {
+			if !minion.Has("grains") {
 				return nil
 			}
 		case string, []any:

@@ -7,8 +7,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// loadProfiles fills l.profiles. Like salt-cloud it makes one pass in load
-// order, so a parent that comes later is taken as it was written.
+// loadProfiles fills l.profiles. Like salt-cloud, it resolves extends in one pass, in load order. So if a parent comes
+// after its child, the child inherits only what the parent itself sets.
 func (l *loader) loadProfiles(c *config) error {
 	conf, err := l.readPart(c, "profiles_config", "cloud.profiles")
 	if err != nil {
@@ -34,9 +34,8 @@ func (l *loader) loadProfiles(c *config) error {
 	return nil
 }
 
-// resolveProfile applies extends and completes the provider's name. It returns
-// the faults that stop salt-cloud, and puts those that only cost it this
-// profile into l.dropped.
+// resolveProfile applies extends, and completes the provider's name to alias:driver. It returns the errors on which
+// salt-cloud stops. Those for which salt-cloud only drops this profile go into l.dropped.
 func (l *loader) resolveProfile(key any) error {
 	name, settings, at := saltyaml.KeyText(key), mapping(l.profiles, key), l.profiles.Position(key)
 	drop := func(why error) error {
@@ -55,7 +54,7 @@ func (l *loader) resolveProfile(key any) error {
 		if why := l.dropped[saltyaml.KeyText(parent)]; why != nil {
 			return drop(why)
 		}
-		if !has(l.profiles, parent) {
+		if !l.profiles.Has(parent) {
 			return drop(errorAt(parentAt, "profile %q extends the unknown profile %q", name, saltyaml.KeyText(parent)))
 		}
 		var err error
@@ -65,8 +64,8 @@ func (l *loader) resolveProfile(key any) error {
 		l.profiles.Set(key, settings)
 	}
 
-	if !has(settings, "provider") {
-		if has(settings, "extends") {
+	if !settings.Has("provider") {
+		if settings.Has("extends") {
 			return errorAt(at, "profile %q has no provider, because its parent %q is resolved later; put the parent first", name, saltyaml.KeyText(parent))
 		}
 		return errorAt(at, "profile %q has no provider", name)

@@ -7,8 +7,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// loadProviders fills l.providers. Until extends gives it one, an entry with
-// no driver stands under its place in the alias's list.
+// loadProviders fills l.providers. An entry without a driver is keyed by its index in the alias's list, until extends
+// gives it a driver.
 func (l *loader) loadProviders(c *config) error {
 	conf, err := l.readPart(c, "providers_config", "cloud.providers")
 	if err != nil {
@@ -31,8 +31,8 @@ func (l *loader) loadProviders(c *config) error {
 	for _, step := range []func(drivers *saltyaml.Map, driver any) error{l.checkParent, l.extendProvider} {
 		for alias := range l.providers.All() {
 			drivers := mapping(l.providers, alias)
-			for _, driver := range keys(drivers) {
-				if !has(mapping(drivers, driver), "extends") {
+			for _, driver := range drivers.Keys() {
+				if !mapping(drivers, driver).Has("extends") {
 					continue
 				}
 				if err := step(drivers, driver); err != nil {
@@ -57,7 +57,7 @@ func readProvider(conf *saltyaml.Map, alias any) (*saltyaml.Map, error) {
 			return nil, errorAt(conf.ItemPosition(alias, i), "provider %q needs a mapping of settings, not %s; check the indentation", alias, saltyaml.Kind(item))
 		}
 		entry.Delete("profiles") // salt-cloud uses this key itself
-		if !has(entry, "driver") {
+		if !entry.Has("driver") {
 			drivers.Set(int64(i), entry)
 			continue
 		}
@@ -65,7 +65,7 @@ func readProvider(conf *saltyaml.Map, alias any) (*saltyaml.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		if has(drivers, driver) {
+		if drivers.Has(driver) {
 			return nil, errorAt(entry.Position("driver"), "provider %q has two entries for the driver %q", alias, driver)
 		}
 		drivers.Set(driver, entry)
@@ -87,9 +87,8 @@ func (l *loader) checkParent(drivers *saltyaml.Map, driver any) error {
 	return nil
 }
 
-// extendProvider lays an entry over its parent. Like salt-cloud it copies only
-// the parent's top level, so what the entry sets inside a mapping that both
-// have changes the parent too.
+// extendProvider merges an entry over its parent. Like salt-cloud, it copies only the parent's top level. So if both
+// have the same nested mapping, what the entry sets in it changes the parent too.
 func (l *loader) extendProvider(drivers *saltyaml.Map, driver any) error {
 	entry := mapping(drivers, driver)
 	parent, err := l.provider(entry, "extends")
@@ -140,7 +139,7 @@ func (l *loader) firstDriver(alias string) (string, bool) {
 func (l *loader) unknownProvider(at saltyaml.Position, name string) error {
 	return lazyError(func() error {
 		alias, _, _ := strings.Cut(name, ":")
-		if _, usable := l.firstDriver(alias); has(l.providers, alias) && !usable {
+		if _, usable := l.firstDriver(alias); l.providers.Has(alias) && !usable {
 			declared := l.providers.Position(alias)
 			return errorAt(at, "provider %q (%s:%d) declares no driver; add one", alias, declared.File, declared.Line)
 		}

@@ -1,14 +1,19 @@
-// Package jinja renders the subset of Jinja that salt-cloud maps may use.
+// Package jinja renders the subset of Jinja that salt-cloud maps may use, and checks the syntax of any template.
 //
-// Whatever it renders, Salt's renderer renders alike. Anything else is an
-// error that names the construct and its line. docs/salt-cloud-map.md lists
-// the subset.
+// If Render accepts a template, its output is the same as Salt's. Anything outside the subset is an error that names
+// the construct and its line. docs/salt-cloud-map.md lists the subset.
 //
-// Inspect reads the whole of Jinja's grammar, and evaluates nothing.
+// Inspect is for preflight. It must accept the whole of Jinja's grammar, and evaluates nothing, so it has its own
+// parser. It shares the lexer with Render.
+//
+// This is our own code because the host need not have Python or Salt, and Go's Jinja libraries lack Salt's tags and
+// filters. They also differ from Jinja without an error: in gonja v2.9.1, '%02d' % i gives 0, and .items() is sorted. A
+// map would then describe the wrong machines. The tests compare Render and Inspect with real Salt.
 package jinja
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -27,6 +32,10 @@ type Options struct {
 	TrimBlocks   bool
 	LstripBlocks bool
 }
+
+// SettingsHeader matches the line with which a file can change Jinja's settings, such as its delimiters. Only Salt 3008
+// reads it. Render and Inspect do not, so their callers have to look for it.
+var SettingsHeader = regexp.MustCompile(`^(#!.*\n)?#jinja2:`)
 
 // Error is a fault in a template, at a line counted from 1.
 type Error struct {
@@ -52,7 +61,7 @@ func (o *Output) SourceLine(line int) int {
 
 // Render renders source, which must have LF line ends. An error is an *Error.
 func Render(source string, opts Options) (out *Output, err error) {
-	// Faults travel as panics of type *Error, and stop here.
+	// The parser and the evaluator report errors by panicking with an *Error, which is recovered here.
 	defer func() {
 		if p := recover(); p != nil {
 			fault, ok := p.(*Error)
@@ -110,7 +119,7 @@ func (r *run) spend(steps int) {
 	}
 }
 
-// spendText accounts for reading or making text of the given size.
+// spendText counts the steps for reading or making text of the given size, and checks the limit on text.
 func (r *run) spendText(size int) {
 	r.checkText(size)
 	r.spend(size / bytesPerStep)
@@ -130,7 +139,8 @@ type writer struct {
 	settled bool // and it has more than indentation
 }
 
-// write outputs text. Literal text moves down the template as it goes.
+// write outputs text. literal is whether it is the template's own text, each of whose lines comes from the next line of
+// the template.
 func (r *run) write(text string, literal bool) {
 	w := r.out
 	r.checkText(w.text.Len() + len(text))

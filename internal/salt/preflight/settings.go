@@ -9,7 +9,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// settings are what a run's configuration means for the check.
+// settings say how Salt's configuration for the run affects the check.
 type settings struct {
 	skipStates, skipPillar bool
 	// skipStateTop is set where we cannot tell which top files are read, and
@@ -54,22 +54,23 @@ func readSettings(run Run) settings {
 
 	rootsFirst, alone := given.rootsBackend()
 	s.moreFiles = s.moreFiles || !alone
-	followsLinks := !given.has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
-	s.skipStates = opaque || run.SkipStates || given.has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
+	followsLinks := !given.Has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
+	s.skipStates = opaque || given.Has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
 		!followsLinks || given.isSet("fileserver_ignoresymlinks") || run.Saltenv != "" && s.saltenv != run.Saltenv
 	// With master_tops, a top file that fails to render is only logged.
 	s.skipStateTop = given.isSet("master_tops") || s.saltenv == "" && given.isSet("env_order")
 	s.skipStateTargets = given.text("top_file_merging_strategy", "merge") != "merge"
 
-	// These two choose the pillar's environment by the state's, which matters unless both can only be base.
+	// With these two settings, the pillar's environment depends on saltenv. The pillar is then checked only if both can
+	// only be base.
 	bySaltenv := given.isSet("pillarenv_from_saltenv") || given.text("pillar_source_merging_strategy", "") == "none"
 	onlyBase := len(run.Pillar) == 1 && (s.saltenv == "" || s.saltenv == "base")
-	s.skipPillar = opaque || given.has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
+	s.skipPillar = opaque || given.Has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
 		bySaltenv && !onlyBase || run.Pillarenv != "" && s.pillarenv != run.Pillarenv
 	return s
 }
 
-// replacesRenderer reports whether a tree has its own version of a renderer that we take for known.
+// replacesRenderer reports whether a tree has its own jinja, yaml or gpg renderer, whose behaviour we cannot know.
 func replacesRenderer(environments []Environment) bool {
 	for _, env := range environments {
 		for _, root := range env.Roots {
@@ -83,6 +84,8 @@ func replacesRenderer(environments []Environment) bool {
 	return false
 }
 
+// hasDynamicEnvironment looks for __env__, whose roots Salt uses for any environment. An environment block cannot have
+// that name, but saltenv and pillarenv can.
 func hasDynamicEnvironment(environments []Environment) bool {
 	return slices.ContainsFunc(environments, func(env Environment) bool { return env.Name == "__env__" })
 }
@@ -90,14 +93,9 @@ func hasDynamicEnvironment(environments []Environment) bool {
 // options reads a mapping of Salt's configuration.
 type options struct{ *saltyaml.Map }
 
-func (o options) has(key string) bool {
-	_, has := o.Get(key)
-	return has
-}
-
 func (o options) isSet(key string) bool {
 	value, _ := o.Get(key)
-	return isTrue(value)
+	return saltyaml.IsTrue(value)
 }
 
 func (o options) isNotText(key string) bool {
@@ -121,9 +119,9 @@ func (o options) jinja(key string) (opts jinja.Options, known bool) {
 	for name, value := range env.All() {
 		switch name {
 		case "trim_blocks":
-			opts.TrimBlocks = isTrue(value)
+			opts.TrimBlocks = saltyaml.IsTrue(value)
 		case "lstrip_blocks":
-			opts.LstripBlocks = isTrue(value)
+			opts.LstripBlocks = saltyaml.IsTrue(value)
 		case "keep_trailing_newline":
 		default:
 			return opts, false
@@ -142,15 +140,4 @@ func (o options) rootsBackend() (first, alone bool) {
 	}
 	backends, _ := value.([]any)
 	return len(backends) > 0 && backends[0] == "roots", len(backends) == 1
-}
-
-// isTrue is Python's idea of a true value.
-func isTrue(value any) bool {
-	switch v := value.(type) {
-	case *saltyaml.Map:
-		return v.Len() > 0
-	case []any:
-		return len(v) > 0
-	}
-	return value != nil && value != false && value != "" && value != int64(0) && value != 0.0
 }
