@@ -3,7 +3,7 @@ VERSION := $(shell sed -n 's/^\tVersion = "\(.*\)"/\1/p' version/version.go)
 
 LINTERS := golangci-lint shellcheck ruff mypy
 # The slowest come first, as two are fetched at a time.
-TEST_TOOLS := onedir guest-debian13 guest-extras guest salt-3008 salt-3007 salt-3006 disk ansible wheels packer packer-1.9.5 tofu pwsh
+TEST_TOOLS := onedir guest-debian13 guest-extras guest salt-3008 salt-3007 salt-3006 disk ansible wheels old-python packer packer-1.9.5 tofu pwsh
 FETCH := xargs -n 1 -P 2 scripts/fetch
 
 .NOTPARALLEL:

@@ -103,8 +103,8 @@ func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string
 	vars = append(vars, moreVariables...)
 	for _, need := range header(t, file, "needs") {
 		switch need {
-		case "guest-extras", "guest-debian13":
-			testenv.Fetched(t, need, "usr", "sbin", "sshd")
+		case "guest-extras", "guest-debian13", "old-python":
+			testenv.Fetched(t, need)
 		case "ansible", "wheels":
 			vars = append(vars, strings.ToUpper(need)+"="+testenv.Fetched(t, need))
 		case "onedir":

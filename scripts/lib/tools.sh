@@ -59,9 +59,9 @@ install_release() {
 		tar -xJf "$work/release" -C "$bin" --strip-components 1 "shellcheck-v$v/shellcheck"
 		;;
 	python)
-		local -A built_on=([3.11]=20240814 [3.13]=20251014)
-		file=cpython-$v.9+${built_on[$v]}-x86_64-unknown-linux-gnu-install_only.tar.gz
-		download_checked "$github/astral-sh/python-build-standalone/releases/download/${built_on[$v]}" "$file" SHA256SUMS
+		local -A builds=([3.8]=3.8.19+20240814 [3.11]=3.11.9+20240814 [3.13]=3.13.9+20251014)
+		file=cpython-${builds[$v]}-x86_64-unknown-linux-gnu-install_only.tar.gz
+		download_checked "$github/astral-sh/python-build-standalone/releases/download/${builds[$v]#*+}" "$file" SHA256SUMS
 		tar -xzf "$work/$file" -C "$1" --strip-components 1
 		;;
 	esac

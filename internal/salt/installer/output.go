@@ -39,7 +39,9 @@ var causes = []cause{
 		text: "The guest's repositories lack a package that the script installs; add a repository that has it, or change salt_version."},
 }
 
-// waitingForApt is the start of a line that the script prints every second.
+const offerPortable = `install_method = "portable" needs no network or packages in the guest, and leaves no Salt in the image.`
+
+// waitingForApt is part of a line that the script prints every second.
 const waitingForApt = "Aware of the lock. Patiently waiting"
 
 // Output follows what a bootstrap script prints, in order to explain its failure.
@@ -89,6 +91,5 @@ func (o *Output) Explain(failure error, p Platform) error {
 	if _, err := archiveSuffix(p); err != nil || p.like("alpine") {
 		return failure
 	}
-	return fmt.Errorf(`%w
-install_method = "portable" needs no network or packages in the guest, and leaves no Salt in the image.`, failure)
+	return fmt.Errorf("%w\n%s", failure, offerPortable)
 }

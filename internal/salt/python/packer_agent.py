@@ -8,6 +8,8 @@ import contextlib
 import json
 import os
 import pathlib
+import platform
+import shlex
 import shutil
 import subprocess
 import sys
@@ -78,6 +80,8 @@ class Agent:
                     pathlib.Path(self.work, request["marker"]).touch()
                 return
             reply = self.run(request["command"])
+            if "Traceback (most recent call last)" in reply["stderr"]:
+                self.check_salt_starts()
             # Packer's sftp sets a file's mode after it has written it, so it cannot go at once.
             with contextlib.suppress(FileNotFoundError):
                 os.remove(previous)
@@ -129,6 +133,21 @@ class Agent:
         with self.scratch() as stdout, self.scratch() as stderr:
             status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
             return {"status": status if status >= 0 else 128 - status, "stdout": text(stdout), "stderr": text(stderr)}
+
+    def check_salt_starts(self) -> None:
+        """The host's Salt brings the libraries of the host's Python, which may be too new or too old for the guest's."""
+        salt_call = self.thin + "/salt-call"
+        if not os.path.exists(salt_call):
+            return
+        reply = self.run(f"{shlex.quote(sys.executable)} {shlex.quote(salt_call)} --version")
+        if reply["status"] != 0:
+            version = pathlib.Path(self.thin, "version").read_text(encoding="ascii").strip()
+            error = reply["stderr"].strip().rpartition("\n")[2]
+            raise OSError(
+                f"the host's Salt {version} does not run on Python {platform.python_version()} ({error}); "
+                "give the guest and the host's Salt the same version of Python, "
+                'or use salt-masterless with install_method = "portable"'
+            )
 
     def lend_cache(self, path: str) -> None:
         """Lead the host's cachedir, where cp.cache_file in an SLS puts files, to the guest's own."""
