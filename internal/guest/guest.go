@@ -44,14 +44,19 @@ func (c *Conn) OnlyWindows() bool { return c.Type == "winrm" || c.Type == "docke
 // Reconnects reports whether the guest is a machine to which Packer connects again after a reboot.
 func (c *Conn) Reconnects() bool { return c.Type == "ssh" || c.Type == "winrm" }
 
-// QueuesCommands reports whether a command waits for the one that is running. An upload does not.
+// QueuesCommands reports whether a command waits for the one that is running, as it does with the docker builder.
+// An upload to a Linux container does not wait. One to a Windows container is a command itself, and does.
 func (c *Conn) QueuesCommands() bool { return c.Type == "docker" || c.Type == "dockerWindowsContainer" }
+
+// UploadsSpaces reports whether Upload takes a path with a space. docker, chroot and lxd pass
+// the path to a shell unquoted, so that a part of it would name some other file.
+func (c *Conn) UploadsSpaces() bool { return c.Type == "ssh" || c.Type == "winrm" }
 
 // Command is a command line and its streams, each of which may be nil.
 type Command struct {
 	// Line is logged by Packer, so it must hold no secret.
 	Line string
-	// Stdin is safe only over SSH without a terminal.
+	// Stdin is dropped by WinRM. A terminal changes its bytes, and never passes on its end.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }

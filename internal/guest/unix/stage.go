@@ -22,7 +22,8 @@ import (
 
 const sweepTimeout = 15 * time.Second
 
-// plainPath is what every communicator can upload to: several pass the path through a shell unquoted.
+// plainPath matches the paths that Put can write to. Several communicators pass a path to a shell
+// unquoted, and chroot and lxd let the host's shell expand even a quoted one.
 var plainPath = regexp.MustCompile(`^[\pL\pN\pM _./=+@,:-]+$`)
 
 // Stage is a probed guest with private folders that belong to the login. If an
@@ -35,15 +36,15 @@ type Stage struct {
 	InMemory bool
 	// Sudo is whether root's rights have to come from sudo.
 	Sudo bool
-	// CleanStdin is whether a command's streams carry any bytes unchanged, and its input ends.
-	CleanStdin bool
-	Boot       job.Boot
+	Boot job.Boot
 
 	conn                *guest.Conn
 	needs               job.Needs
 	home, cwd, saltCall string
 	// hasTar is whether the guest has both tar and gzip.
 	hasTar bool
+	// terminal is whether commands run on a terminal, so that their stdin cannot carry a file.
+	terminal bool
 }
 
 // Open probes the guest in one command. It returns job.ErrOtherSystem if the guest has no sh.
@@ -69,8 +70,9 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 		return nil, fmt.Errorf("%w%s", job.ErrOtherSystem, &answer.Other)
 	case !answer.Ended:
 		err = fmt.Errorf("%w during the first command%s", guest.ErrDisconnected, &answer.Other)
-	case !plainPath.MatchString(facts["inbox"]):
-		err = fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", path.Dir(facts["inbox"]))
+	default:
+		s.terminal = facts["terminal"] != ""
+		err = s.checkUploadsTo(path.Dir(facts["inbox"]))
 	}
 	if err != nil {
 		// A probe that never began has left nothing, and the work folder from before a reboot has to stay.
@@ -84,10 +86,29 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch, Distribution: facts["distribution"]}
 	s.hasTar = facts["tar"] != ""
 	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
-	s.Sudo, s.CleanStdin = facts["sudo"] != "", conn.Type == "ssh" && facts["terminal"] == ""
-	s.Boot = readBoot(facts)
+	s.Sudo, s.Boot = facts["sudo"] != "", readBoot(facts)
 	s.home, s.cwd, s.saltCall = facts["home"], facts["cwd"], facts["salt"]
 	return s, nil
+}
+
+// checkUploadsTo refuses a folder below which Put could not write.
+func (s *Stage) checkUploadsTo(folder string) error {
+	switch {
+	case !plainPath.MatchString(folder):
+		return fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", folder)
+	case s.uploadTakes(folder):
+	case s.terminal:
+		return fmt.Errorf("temp_config_dir: with a terminal, this builder cannot upload to %q; name a folder without a space in its path, or turn off pty in the source", folder)
+	case s.conn.QueuesCommands() && s.needs.TempDir == "":
+		// salt-ssh, which has no temp_config_dir, uploads while our script runs. A cat would wait for that script to end.
+		return fmt.Errorf("the login cannot write to /var/tmp or /tmp, and docker cannot upload to its working folder %q, which has a space; let the login write to /tmp", folder)
+	}
+	return nil
+}
+
+// uploadTakes reports whether the communicator's own upload can write to this path.
+func (s *Stage) uploadTakes(remote string) bool {
+	return s.conn.UploadsSpaces() || !strings.Contains(remote, " ")
 }
 
 func readBoot(facts map[string]string) job.Boot {
@@ -156,10 +177,11 @@ func (s *Stage) Path(name string) string {
 
 // Put writes a file in Inbox or Vault. The guest must still check that all of it arrived.
 func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size int64) error {
-	if !s.CleanStdin {
+	// Over SSH, cat is quicker: scp needs twice its round trips, and Packer's sftp one more for each 32 KiB.
+	catIsQuicker := s.conn.Type == "ssh" && !s.terminal
+	if !catIsQuicker && s.uploadTakes(remote) {
 		return s.conn.Upload(ctx, remote, content, size)
 	}
-	// scp needs twice the round trips of a command, and Packer's sftp one more for each 32 KiB.
 	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), content)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("writing %q failed with status %d: %s", remote, status, strings.TrimSpace(output))
