@@ -54,11 +54,16 @@ type stage struct {
 	staged bool
 	// size is that of the upload.
 	size int64
+	// container is nil unless the guest is one of Docker's Windows containers.
+	container *container
 }
 
 // open probes the guest, and leaves staging to Send so that nothing is there during a download.
 func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, error) {
 	s := &stage{conn: conn, needs: needs, found: map[string]string{}}
+	if conn.QueuesCommands() {
+		s.container = newContainer()
+	}
 	answer, err := s.ask(ctx, variables{"saltBinDir": needs.SaltBinDir, "saltVersion": needs.SaltVersion}, "native/machine", "salt", "probe")
 	for name, value := range answer.Facts {
 		text, _ := base64.StdEncoding.DecodeString(value) // A fact that was cut off has no End after it.
@@ -125,23 +130,27 @@ func (s *stage) Path(name string) string {
 	return name
 }
 
-// run runs the named scripts, which have to fit on a command line.
-func (s *stage) run(ctx context.Context, stdout, stderr io.Writer, given variables, names ...string) (int, error) {
+// run runs the named scripts, which have to fit on a command line. Only a container's script has signals as its stdin.
+func (s *stage) run(ctx context.Context, signals io.Reader, stdout, stderr io.Writer, given variables, names ...string) (int, error) {
 	given["token"] = s.needs.Token
-	line := "powershell " + encoded(script(given, append([]string{"messages"}, names...)...))
+	arguments := encoded(script(given, append([]string{"messages"}, names...)...))
+	line := "powershell " + arguments
 	if len(line) > maxCommand {
 		return 0, errTooLong
 	}
-	// Only PowerShell's own complaints come this way.
+	if s.container != nil {
+		line = containerLine(arguments, s.inbox, signals != nil)
+	}
+	// Our scripts write to stdout, so stderr has only PowerShell's own errors.
 	var complaints bytes.Buffer
-	status, err := s.conn.Run(ctx, guest.Command{Line: line, Stdout: stdout, Stderr: &complaints})
+	status, err := s.conn.Run(ctx, guest.Command{Line: line, Stdin: signals, Stdout: stdout, Stderr: &complaints})
 	_, _ = io.WriteString(stderr, plainErrors(complaints.String()))
 	return status, err
 }
 
 func (s *stage) ask(ctx context.Context, given variables, names ...string) (wire.Answer, error) {
 	var stdout, stderr bytes.Buffer
-	_, err := s.run(ctx, &stdout, &stderr, given, names...)
+	_, err := s.run(ctx, nil, &stdout, &stderr, given, names...)
 	return wire.ReadAnswer(s.needs.Token, stdout.String()+"\n"+stderr.String()), err
 }
 
@@ -164,7 +173,17 @@ func (s *stage) makeInbox(ctx context.Context) ([]byte, error) {
 }
 
 func (s *stage) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) {
-	return s.run(ctx, stdout, stderr, variables{"id": s.needs.ID, "size": s.size}, "launch")
+	var signals io.Reader
+	if s.container != nil {
+		signals = s.container
+		defer func() {
+			// After a cancel the script is still running, and has yet to be told to stop.
+			if ctx.Err() == nil {
+				s.container.scriptEnded()
+			}
+		}()
+	}
+	return s.run(ctx, signals, stdout, stderr, variables{"id": s.needs.ID, "size": s.size}, "launch")
 }
 
 func (s *stage) AskBoot(ctx context.Context) (job.Boot, error) {
@@ -173,8 +192,8 @@ func (s *stage) AskBoot(ctx context.Context) (job.Boot, error) {
 }
 
 func (s *stage) Signal(ctx context.Context, name string) error {
-	if s.conn.QueuesCommands() {
-		return s.conn.Upload(ctx, s.inbox+"/"+name, bytes.NewReader(nil), 0)
+	if s.container != nil {
+		return s.container.signal(ctx, name)
 	}
 	answer, err := s.ask(ctx, variables{"path": s.inbox + "/" + name}, "signal")
 	return cmp.Or(err, verdict(answer))
@@ -199,8 +218,8 @@ func (s *stage) Sweep(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
 	defer cancel()
-	if s.conn.QueuesCommands() {
-		// Our command would wait for the script, which this file stops.
+	if s.container != nil {
+		// docker would hold sweep.ps1 back until the script has ended, so stop the script first.
 		_ = s.Signal(ctx, "stop")
 	}
 	return s.sweep(ctx, s.needs.ID)
