@@ -48,14 +48,40 @@ function Invoke-Bootstrap($variables) {
 			'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }'
 		) -join "`r`n")
 	if (-not $keepService) { Save-MinionState }
-	$status = Invoke-Program $powershell "-NoProfile -NonInteractive -ExecutionPolicy Bypass -File `"$([IO.Path]::GetFullPath("$work/call.ps1"))`"" $variables
+	Save-SetupPrograms $variables
+	$status = Invoke-Program $powershell "-NoProfile -NonInteractive -ExecutionPolicy Bypass -File `"$([IO.Path]::GetFullPath("$work/call.ps1"))`"" $variables installer
 	if ($status -ne 0) { throw "the bootstrap script failed with exit status $status" }
 	Restore-MinionState
+	Remove-SetupPrograms
 
 	$root = Get-SaltRoot
 	if ($root.Replace('\', '/').TrimEnd('/') -ne $saltRoot) {
 		throw "the installer moved Salt's root from $saltRoot to $root; remove the old one's conf folder in an earlier provisioner"
 	}
+}
+
+function Get-SetupPrograms($folder) { Get-Names $folder 'Salt-Minion-*-Setup.exe' }
+
+# The bootstrap script downloads Salt's setup program to %TEMP%, or in older releases to C:\Windows\Temp, and leaves it.
+# Save-SetupPrograms writes a line for each of these folders, with the setup programs that are there already and must stay.
+function Save-SetupPrograms($variables) {
+	$temp = $env:TEMP
+	foreach ($variable in $variables) {
+		if ($variable -match '^TEMP=(.*)') { $temp = $Matches[1] }
+	}
+	foreach ($folder in $temp, "$env:SystemRoot/Temp") {
+		if ($folder) { Add-Line "$work/setup-programs" ((@($folder.TrimEnd('\', '/')) + @(Get-SetupPrograms $folder)) -join '|') }
+	}
+}
+
+function Remove-SetupPrograms {
+	foreach ($line in Read-Lines "$work/setup-programs") {
+		$folder, $before = $line.Split('|')
+		foreach ($name in Get-SetupPrograms $folder) {
+			if ($name -notin $before) { Remove-Path "$folder/$name" }
+		}
+	}
+	Remove-Path "$work/setup-programs"
 }
 
 function Get-MinionStart { Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion' Start }

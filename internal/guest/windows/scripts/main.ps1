@@ -44,6 +44,7 @@ function Stop-Work {
 		{ foreach ($path in "$inbox/key", "$inbox/upload", "$work/secrets", "$work/cache") { Remove-Path $path } }
 		{ Remove-Incoming }
 		{ Restore-MinionState }
+		{ Remove-SetupPrograms }
 	)
 }
 

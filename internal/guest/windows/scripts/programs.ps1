@@ -1,8 +1,9 @@
-# Running a program, and stopping it with all that it started. Given: work.
+# Running a program, and stopping it with all that it started. Given: work, token.
 
 # Invoke-Program passes a program's output on and returns its exit status. It
 # passes whole lines, so that a beat never lands inside one of Salt's messages.
-function Invoke-Program($program, $words, $variables) {
+# Given a kind, it sends each line as a message of that kind.
+function Invoke-Program($program, $words, $variables, $kind) {
 	Assert-Wanted
 	# Latin-1 takes any bytes there and back.
 	$bytes = [Text.Encoding]::GetEncoding(28591)
@@ -44,7 +45,9 @@ function Invoke-Program($program, $words, $variables) {
 				for ($count = 0; $open -and $count -lt 500 -and $stream.Line.IsCompleted; $count++) {
 					$open = $null -ne $stream.Line.Result
 					if ($open) {
-						$null = $text.Append($stream.Line.Result).Append("`n")
+						$line = $stream.Line.Result
+						if ($kind) { $line = Format-Message $kind $line }
+						$null = $text.Append($line).Append("`n")
 						$stream.Line = $stream.Reader.ReadLineAsync()
 					}
 				}
@@ -56,6 +59,13 @@ function Invoke-Program($program, $words, $variables) {
 	while (-not $process.WaitForExit(200)) { Send-Beat }
 	Remove-Path "$work/program"
 	$process.ExitCode
+}
+
+# Format-Message returns a message without its last line break, in parts if the text is long.
+function Format-Message($kind, $text) {
+	$parts = ''
+	for ($at = 0; $text.Length - $at -gt 470; $at += 470) { $parts += "@@$token $kind+ $($text.Substring($at, 470))`n" }
+	"$parts@@$token $kind $($text.Substring($at))"
 }
 
 # Get-StartTime is in seconds.
