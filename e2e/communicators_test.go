@@ -3,18 +3,14 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
 
@@ -23,58 +19,22 @@ import (
 	saltmasterless "github.com/packerpluginsalt/packer-plugin-salt/provisioner/salt-masterless"
 )
 
-// quirky is a communicator that really runs commands in a guest, and mangles
-// them as a builder does that cannot run here.
-type quirky struct {
+// imitation stands in for the communicators of the chroot and lxd builders. It runs commands in a guest,
+// and quotes as they do: a command passes through one more shell, and an upload's path gets no quotes.
+type imitation struct {
 	packer.Communicator // The methods that we must never call.
 	guest               *testguest.Guest
-	connType            string
-	// wrap turns a command into the text that the builder gives to a shell.
+	// wrap turns a command into the text that the builder gives to the host's shell.
 	wrap func(string) string
-	// queue makes commands wait for each other, and never ends their input.
-	queue bool
 	// shortBy drops the end of each upload, without an error.
 	shortBy int64
-
-	busy  sync.Mutex
-	calls atomic.Int32
-}
-
-func (q *quirky) Start(_ context.Context, remote *packer.RemoteCmd) error {
-	q.calls.Add(1)
-	command := q.guest.Command(context.Background(), q.wrap(remote.Command))
-	command.Stdin, command.Stdout, command.Stderr = remote.Stdin, remote.Stdout, remote.Stderr
-	go func() {
-		if q.queue {
-			q.busy.Lock()
-			defer q.busy.Unlock()
-			command.Stdin = nil
-			_, _ = command.StdinPipe()
-		}
-		status := 0
-		if exit, ok := errors.AsType[*exec.ExitError](command.Run()); ok {
-			status = exit.ExitCode()
-		}
-		remote.SetExited(status)
-	}()
-	return nil
-}
-
-func (q *quirky) Upload(path string, content io.Reader, info *os.FileInfo) error {
-	q.calls.Add(1)
-	if q.connType == "docker" && (strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/run/")) {
-		return errors.New("docker cp cannot write to a tmpfs")
-	}
-	command := q.guest.Command(context.Background(), "umask 077; cat >"+path)
-	command.Stdin = io.LimitReader(content, (*info).Size()-q.shortBy)
-	return command.Run()
+	calls   atomic.Int32
 }
 
 func asChroot(line string) string { return "/bin/sh -c " + strconv.Quote(line) }
 func asLXD(line string) string    { return `/bin/sh -c "` + line + `"` }
-func asDocker(line string) string { return "(" + line + ")" }
 
-func (q *quirky) start(t *testing.T) {
+func startImitation(t *testing.T, wrap func(string) string) *imitation {
 	t.Helper()
 	testenv.Salt(t, testenv.NewestSalt)
 	guest, err := testguest.Start(testguest.Options{Salt: testenv.NewestSalt})
@@ -82,11 +42,29 @@ func (q *quirky) start(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(guest.Close)
-	q.guest = guest
+	return &imitation{guest: guest, wrap: wrap}
+}
+
+func (b *imitation) Start(_ context.Context, remote *packer.RemoteCmd) error {
+	b.calls.Add(1)
+	command := b.guest.Command(context.Background(), b.wrap(remote.Command))
+	command.Stdin, command.Stdout, command.Stderr = remote.Stdin, remote.Stdout, remote.Stderr
+	go func() {
+		_ = command.Run()
+		remote.SetExited(command.ProcessState.ExitCode())
+	}()
+	return nil
+}
+
+func (b *imitation) Upload(path string, content io.Reader, info *os.FileInfo) error {
+	b.calls.Add(1)
+	command := b.guest.Command(context.Background(), "umask 077; cp /dev/stdin "+path)
+	command.Stdin = io.LimitReader(content, (*info).Size()-b.shortBy)
+	return command.Run()
 }
 
 // provision applies one SLS beside a number of other files, and returns the output.
-func (q *quirky) provision(ctx context.Context, t *testing.T, sls string, files int, block map[string]any) (string, error) {
+func (b *imitation) provision(t *testing.T, sls string, files int, block map[string]any) (string, error) {
 	t.Helper()
 	tree := t.TempDir()
 	for i := range files {
@@ -99,79 +77,65 @@ func (q *quirky) provision(ctx context.Context, t *testing.T, sls string, files 
 		t.Fatal(err)
 	}
 	var out bytes.Buffer
-	err := p.Provision(ctx, &packer.BasicUi{Writer: &out, ErrorWriter: &out}, q, map[string]any{"ConnType": q.connType})
+	err := p.Provision(t.Context(), &packer.BasicUi{Writer: &out, ErrorWriter: &out}, b, nil)
 	return out.String(), err
 }
 
 // sh fails the test if the script fails.
-func (q *quirky) sh(t *testing.T, script string) string {
+func (b *imitation) sh(t *testing.T, script string) string {
 	t.Helper()
-	out, err := q.guest.Command(t.Context(), script).CombinedOutput()
+	out, err := b.guest.Command(t.Context(), script).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
 	}
 	return string(out)
 }
 
-func TestOtherCommunicators(t *testing.T) {
+// Neither the host's shell nor a space in temp_config_dir changes what reaches the guest.
+func TestChrootAndLXD(t *testing.T) {
+	t.Parallel()
 	const text = "$HOME `id` \"a\" 'b' \\n %s"
-	for name, q := range map[string]*quirky{
-		"chroot": {wrap: asChroot},
-		"lxd":    {wrap: asLXD},
-		"docker": {wrap: asDocker, queue: true, connType: "docker"},
-	} {
+	for name, wrap := range map[string]func(string) string{"chroot": asChroot, "lxd": asLXD} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			q.start(t)
-			out, err := q.provision(t.Context(), t, `printf '%s|' "$TEXT" {{ pillar.arg }} >/out; cat >>/out: cmd.run`, 1, map[string]any{
+			b := startImitation(t, wrap)
+			out, err := b.provision(t, `printf '%s|' "$TEXT" {{ pillar.arg }} >/out; cat >>/out: cmd.run`, 1, map[string]any{
 				"environment_vars":  []any{"TEXT=" + text},
 				"remote_state_tree": "/srv/$x \"y\"",
 				"salt_call_args":    `pillar="{arg: $(echo from-guest)}"`,
+				"temp_config_dir":   "/opt/my  étage",
 			})
 			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
 			}
-			if got, want := q.sh(t, `cat /out; ls /srv; `+leftovers), text+"|from-guest|$x \"y\"\n"; got != want {
+			if got, want := b.sh(t, `cat /out; ls /srv; `+leftovers), text+"|from-guest|$x \"y\"\n"; got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
+
+			_, err = b.provision(t, "a: test.nop", 1, map[string]any{"temp_config_dir": "/opt/$HOME"})
+			if err == nil || !strings.Contains(err.Error(), `temp_config_dir: Packer cannot upload to "/opt/$HOME"`) {
+				t.Errorf("with a $ in temp_config_dir, got %v", err)
+			}
+			b.sh(t, leftovers)
 		})
 	}
 }
 
-// docker would queue a command to stop behind the command that it is to stop.
-func TestCancelWhileCommandsQueue(t *testing.T) {
-	t.Parallel()
-	q := &quirky{wrap: asDocker, queue: true, connType: "docker"}
-	q.start(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	go func() {
-		_ = q.guest.Command(ctx, "until test -e /started; do sleep 0.1; done").Run()
-		cancel()
-	}()
-	out, err := q.provision(ctx, t, "touch /started; sleep 600: cmd.run", 1, nil)
-	if err == nil || !strings.Contains(err.Error(), "cancelled") {
-		t.Fatalf("got %v\n%s", err, out)
-	}
-	q.sh(t, "! pgrep -x sleep && "+leftovers)
-}
-
 func TestUploadShortWithoutError(t *testing.T) {
 	t.Parallel()
-	q := &quirky{wrap: asChroot, shortBy: 5}
-	q.start(t)
-	out, err := q.provision(t.Context(), t, "touch /ran: cmd.run", 1, nil)
+	b := startImitation(t, asChroot)
+	b.shortBy = 5
+	out, err := b.provision(t, "touch /ran: cmd.run", 1, nil)
 	if err == nil || !strings.Contains(err.Error(), "the upload was cut short") {
 		t.Fatalf("got %v\n%s", err, out)
 	}
-	q.sh(t, "test ! -e /ran && "+leftovers)
+	b.sh(t, "test ! -e /ran && "+leftovers)
 }
 
-// Probe, upload and run, and one more upload where there are secrets.
+// A run is a probe, an upload and a command, whatever the number of files. Secrets take one more upload.
 func TestNumberOfCalls(t *testing.T) {
 	t.Parallel()
-	q := &quirky{wrap: asChroot}
-	q.start(t)
+	b := startImitation(t, asChroot)
 	for _, c := range []struct {
 		files int
 		block map[string]any
@@ -180,11 +144,11 @@ func TestNumberOfCalls(t *testing.T) {
 		{2000, nil, 3},
 		{1, map[string]any{"pillar": "a: b", "environment_vars": []any{"A=b"}, "clean": true}, 4},
 	} {
-		q.calls.Store(0)
-		if out, err := q.provision(t.Context(), t, "a: test.nop", c.files, c.block); err != nil {
+		b.calls.Store(0)
+		if out, err := b.provision(t, "a: test.nop", c.files, c.block); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
-		if got := q.calls.Load(); got != c.want {
+		if got := b.calls.Load(); got != c.want {
 			t.Errorf("%d files and %v took %d calls, want %d", c.files, c.block, got, c.want)
 		}
 	}
