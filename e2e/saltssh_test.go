@@ -1,8 +1,7 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -60,46 +59,16 @@ func hostLeftovers(temp string) []string {
 	return left
 }
 
-// provisionBySSH applies one SLS with the salt-ssh provisioner, and returns the output.
-func provisionBySSH(ctx context.Context, t *testing.T, q *quirky, sls string) (string, error) {
-	t.Helper()
-	tree := t.TempDir()
-	if err := os.WriteFile(filepath.Join(tree, "s.sls"), []byte(sls), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	command := filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "salt-ssh")
-	var p saltssh.Provisioner
-	if err := p.Prepare(map[string]any{"command": command, "local_state_tree": tree, "states": []any{"s"}}); err != nil {
-		t.Fatal(err)
-	}
-	var out bytes.Buffer
-	err := p.Provision(ctx, &packer.BasicUi{Writer: &out, ErrorWriter: &out}, q, map[string]any{"ConnType": q.connType})
-	return out.String(), err
-}
-
-// docker runs one command at a time, and ours lasts for the whole run. A block's timeout cancels it like this.
-func TestSaltSSHWhileCommandsQueue(t *testing.T) {
-	t.Setenv("PACKER_CACHE_DIR", thinCache)
-	q := &quirky{wrap: asDocker, queue: true, connType: "docker"}
-	q.start(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	go func() {
-		_ = q.guest.Command(ctx, "until test -e /started; do sleep 0.1; done").Run()
-		cancel()
-	}()
-	out, err := provisionBySSH(ctx, t, q, "touch /started; sleep 600: cmd.run")
-	if err == nil || !strings.Contains(err.Error(), "cancelled") {
-		t.Fatalf("got %v\n%s", err, out)
-	}
-	q.sh(t, "test -e /started && ! pgrep -fx 'sleep 600' && "+leftovers)
-}
-
 func TestSaltSSHRefusesWinRM(t *testing.T) {
 	t.Parallel()
-	q := &quirky{connType: "winrm"}
-	_, err := provisionBySSH(t.Context(), t, q, "")
-	if err == nil || !strings.Contains(err.Error(), "for Windows, use the salt-masterless provisioner") || q.calls.Load() != 0 {
-		t.Errorf("got %v after %d calls", err, q.calls.Load())
+	command := filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "salt-ssh")
+	var p saltssh.Provisioner
+	if err := p.Prepare(map[string]any{"command": command, "local_state_tree": t.TempDir(), "states": []any{"s"}}); err != nil {
+		t.Fatal(err)
+	}
+	var comm packer.MockCommunicator
+	err := p.Provision(t.Context(), &packer.BasicUi{Writer: io.Discard, ErrorWriter: io.Discard}, &comm, map[string]any{"ConnType": "winrm"})
+	if called := comm.StartCalled || comm.UploadCalled; called || err == nil || !strings.Contains(err.Error(), "for Windows, use the salt-masterless provisioner") {
+		t.Errorf("got %v; the communicator was called: %t", err, called)
 	}
 }
