@@ -16,7 +16,7 @@ import (
 func init() { commands["windows"] = cmdWindows }
 
 const windowsUsage = `usage, after guest start: windows VERB
-	start      dress the guest as Windows, and serve WinRM for it as the source null.winrm
+	start      make the guest look like Windows, and serve WinRM for it as the source null.winrm
 	drop       fail the WinRM requests that wait for output, and the next command
 	cut        lose the next piece of a WinRM upload, and report success
 	zip FILE   write a portable archive

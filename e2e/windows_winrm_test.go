@@ -35,8 +35,8 @@ var (
 	winrmChunk   = regexp.MustCompile(`^echo (\S+) >> "%TEMP%\\([\w.-]+)"$`)
 )
 
-// winrmServer is as much of WinRM as Packer's own client needs. As on Windows,
-// a command gets no input, and goes on unaware when its client is gone.
+// winrmServer implements the part of WinRM that Packer's client uses. As on Windows,
+// a command gets no input, and keeps running when its client is gone.
 type winrmServer struct {
 	*httptest.Server
 	guest                  *testguest.Guest
@@ -133,7 +133,7 @@ func (s *winrmServer) start(line string) int {
 	return len(s.commands) - 1
 }
 
-// receive returns what is new of a command, which may be nothing.
+// receive returns a command's new output, and its exit status once it has ended. The body is empty if there is neither.
 func (s *winrmServer) receive(id int) (body string, dropped bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -149,7 +149,7 @@ func (s *winrmServer) receive(id int) (body string, dropped bool) {
 	return body, command.dropped
 }
 
-// withSlashes adapts to Linux the paths in the scripts with which Packer's client ends an upload.
+// withSlashes turns backslashes into slashes in the scripts with which Packer's client ends an upload, so that they run on Linux.
 func withSlashes(line string) string {
 	const start = "powershell.exe -EncodedCommand "
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

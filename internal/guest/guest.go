@@ -19,7 +19,8 @@ import (
 // ErrDisconnected means that the connection ended before the command did.
 var ErrDisconnected = errors.New("the connection to the guest was lost")
 
-// stallLimit leaves a slow link the time to drain the megabytes that Packer and SSH buffer.
+// stallLimit is how long a transfer may make no progress. It is long because Packer and SSH
+// buffer megabytes, which a slow link has to send before they read from us again.
 const stallLimit = 5 * time.Minute
 
 // Conn is the builder's connection. Its methods return as soon as their context
@@ -75,7 +76,7 @@ func (c *Conn) Run(ctx context.Context, command Command) (int, error) {
 		Stderr:  streams.writer(command.Stderr),
 	}
 	// WinRM's Start blocks until the command ends.
-	err := race(ctx, func() error {
+	err := callUnlessCancelled(ctx, func() error {
 		if err := c.comm.Start(ctx, remote); err != nil {
 			return fmt.Errorf("%w: %w", ErrDisconnected, err)
 		}
@@ -90,29 +91,29 @@ func (c *Conn) Run(ctx context.Context, command Command) (int, error) {
 	return remote.ExitStatus(), nil
 }
 
-// Output runs a quick command that says little, and returns both of its streams as one text.
+// Output runs a short command, and returns its stdout followed by its stderr, and its exit status.
 func (c *Conn) Output(ctx context.Context, line string, stdin io.Reader) (string, int, error) {
-	ctx, stdin, stop := watch(ctx, stdin)
+	ctx, stdin, stop := cancelOnStall(ctx, stdin)
 	defer stop()
 	var stdout, stderr bytes.Buffer
 	status, err := c.Run(ctx, Command{Line: line, Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
 	return stdout.String() + "\n" + stderr.String(), status, err
 }
 
-// Upload writes size bytes to a file whose folder exists. Privacy has to come
-// from that folder: docker may give the file to another user than the one who
-// runs our commands, so everyone may read it. A failing reader can leave a
-// short file without an error, so the guest must check what it got.
+// Upload writes size bytes to a file whose folder exists. The file is readable by
+// everyone, because docker may give it to another user than the one who runs our
+// commands, so upload secrets only into a private folder. A failing reader can
+// leave a short file without an error, so the guest must check the file's size.
 func (c *Conn) Upload(ctx context.Context, remote string, content io.Reader, size int64) error {
 	var info os.FileInfo = fileInfo{name: path.Base(remote), size: size}
-	ctx, content, stop := watch(ctx, content)
+	ctx, content, stop := cancelOnStall(ctx, content)
 	defer stop()
-	return race(ctx, func() error { return c.comm.Upload(remote, content, &info) })
+	return callUnlessCancelled(ctx, func() error { return c.comm.Upload(remote, content, &info) })
 }
 
-// watch returns a context that ends when content, which may be nil, has not been
+// cancelOnStall returns a context that ends when content, which may be nil, has not been
 // read for stallLimit. Nothing else notices a network that has gone silent.
-func watch(ctx context.Context, content io.Reader) (context.Context, io.Reader, func()) {
+func cancelOnStall(ctx context.Context, content io.Reader) (context.Context, io.Reader, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(stallLimit, func() { cancel(fmt.Errorf("%w: it has not answered for %s", ErrDisconnected, stallLimit)) })
 	stop := func() {
@@ -139,7 +140,7 @@ func Until(ctx context.Context, r io.Reader) io.Reader {
 	})
 }
 
-func race(ctx context.Context, call func() error) error {
+func callUnlessCancelled(ctx context.Context, call func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -153,8 +154,8 @@ func race(ctx context.Context, call func() error) error {
 	}
 }
 
-// gate serialises a command's writers, and discards what arrives once it is
-// shut: a writer that failed or blocked would stall the guest.
+// gate lets one of a command's writers run at a time, and discards the output once it is shut.
+// It never returns an error: the communicator would stop reading, and the guest's command would hang.
 type gate struct {
 	mu     sync.Mutex
 	closed bool

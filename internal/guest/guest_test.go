@@ -54,7 +54,7 @@ func TestRunReportsALostConnection(t *testing.T) {
 	}
 }
 
-// slowUploader takes a byte a minute, and then waits for stalled.
+// slowUploader reads one byte a minute. At the end of the content, it hangs until stalled is closed.
 type slowUploader struct {
 	packer.Communicator
 	stalled chan struct{}

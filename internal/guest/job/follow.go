@@ -9,19 +9,20 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 )
 
-// silenceLimit is how long the script, which sends a beat every second, may say
-// nothing. A connection that dies without a reset would otherwise hang the build.
+// silenceLimit is how long we wait for the script's next message; it sends a
+// wire.Beat every second. A connection that dies without a reset would otherwise hang the build.
 const silenceLimit = 90 * time.Second
 
 // lingerLimit is how long the command may stay open after the script has ended,
 // as it does when a process that Salt forked still holds its output.
 const lingerLimit = 2 * time.Second
 
-// rebootLimit is how long the script may be silent once it has started a reboot, which can end the network first.
+// rebootLimit replaces silenceLimit once the script has started a reboot. The guest's network
+// may go down before the connection is closed.
 const rebootLimit = 5 * time.Second
 
-// Follow runs what was sent to target, and passes on its messages and its other
-// lines, one at a time. It returns nil only if the script sent its End, or Left before a reboot.
+// Follow runs the script that was uploaded to target. It calls message for each of the script's messages and line
+// for its other output, one call at a time. It returns nil only if the script sent wire.End, or wire.Left before a reboot.
 func Follow(ctx context.Context, target Guest, token string, message func(kind, text string), line func(string)) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -31,7 +32,7 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 	defer timer.Stop()
 
 	ended, left := false, false
-	heard := func(kind, text string) {
+	onMessage := func(kind, text string) {
 		if ended {
 			return
 		}
@@ -44,7 +45,7 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 		}
 		message(kind, text)
 	}
-	stdout, stderr := wire.NewDecoder(token, heard, line), wire.NewDecoder(token, heard, line)
+	stdout, stderr := wire.NewDecoder(token, onMessage, line), wire.NewDecoder(token, onMessage, line)
 	status, err := target.Run(running, stdout, stderr)
 	stdout.Flush()
 	stderr.Flush()

@@ -10,7 +10,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 )
 
-// stalled says its lines and then neither ends nor fails.
+// stalled is a guest whose script prints these messages and then hangs.
 type stalled struct {
 	Guest
 	lines []string
@@ -30,7 +30,7 @@ func TestCommandThatNeverEnds(t *testing.T) {
 		"beat": guest.ErrDisconnected,
 		// A forked process still holds the output.
 		"end 0": nil,
-		// A reboot has ended the network first.
+		// The guest is rebooting, and its network went down before the connection was closed.
 		"left": nil,
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -14,10 +14,10 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 )
 
-// ErrOtherSystem means that the guest did not understand a system's probe.
+// ErrOtherSystem means that the guest did not answer the probe, as happens when a Windows guest gets the Unix one.
 var ErrOtherSystem = errors.New("the probe got no answer")
 
-// Refusal is an error of Send that blames the template, not the upload.
+// Refusal is an error of Send that means that the template is wrong for this guest. Nothing was uploaded.
 type Refusal struct{ Reason error }
 
 func (r Refusal) Error() string { return r.Reason.Error() }
@@ -34,21 +34,21 @@ type System struct {
 	Open func(context.Context, *guest.Conn, Needs) (Guest, error)
 }
 
-// Needs are what a probe is told.
+// Needs are what the probe, which is the first command of a run, has to know about the run.
 type Needs struct {
 	// ID starts the name of everything that the run stages in the guest.
 	ID string
 	// Token marks the run's messages; see package wire.
 	Token string
-	// Abandoned is the ID of an earlier attempt that may still be running, and has to go first.
+	// Abandoned is the ID of an earlier attempt that may still be running. The probe stops it and removes its folders.
 	Abandoned string
-	// Returning is whether an earlier probe had this ID, before a reboot. The run then takes over what that left.
+	// Returning is whether this run has rebooted the guest. It then goes on in the work folder from before the reboot.
 	Returning bool
 	// WantsBoot is whether Facts.Boot is needed even where it is slow to find out.
 	WantsBoot bool
 	// TempDir is temp_config_dir.
 	TempDir string
-	// SecretBytes is the room that secrets need, preferably in memory. 0 means that there are none.
+	// SecretBytes is the space that the secrets need, preferably on a tmpfs. 0 means that there are none.
 	SecretBytes int64
 
 	DisableSudo, HasSudoPassword bool
@@ -64,7 +64,8 @@ func NewNeeds() Needs {
 // Boot describes one boot of the guest.
 type Boot struct {
 	// ID is different after each reboot. It is empty if the system has none.
-	ID        string
+	ID string
+	// GoingDown is whether the guest is shutting down.
 	GoingDown bool
 }
 
@@ -80,7 +81,7 @@ type Facts struct {
 	Boot           Boot
 	// SecretsDir is where the guest will keep Secrets.Files.
 	SecretsDir string
-	// SignalPrefix is the path, without the name, of the files that Guest.Signal makes.
+	// SignalPrefix followed by a signal's name is the path of the file that Guest.Signal makes.
 	SignalPrefix string
 	// InMemory is whether secrets are staged in memory.
 	InMemory bool
@@ -88,7 +89,7 @@ type Facts struct {
 	Channel int
 }
 
-// Secrets go on no command line and into no archive with other files.
+// Secrets are kept off command lines, and out of the archive with the trees.
 type Secrets struct {
 	// Files are for Salt to read, by their slash-separated paths.
 	Files map[string][]byte
@@ -106,17 +107,17 @@ func (s Secrets) Size() int64 {
 	if text == 0 {
 		return 0
 	}
-	// They are held both packed and unpacked, quoted, and in whole pages.
+	// The guest holds them twice, packed and unpacked. Quoting makes them longer, and a tmpfs rounds each file up to whole pages.
 	return int64(4*text + 64<<10)
 }
 
-// Installer is a way to get Salt, and the file for it.
+// Installer is the bootstrap script or the portable archive, with its content.
 type Installer struct {
 	installer.Package
 	Content *io.SectionReader
 }
 
-// Job is the work of a guest's script.
+// Job is what our script in the guest has to do, and the files that it needs.
 type Job struct {
 	// Archive holds the top folders of package roots, the folder wheels, and the
 	// files config/minion and config/grains, each of which may be missing.
@@ -127,14 +128,14 @@ type Job struct {
 
 	// StateTree and PillarTree are where the first roots go. The further ones go beside them; see roots.More.
 	StateTree, PillarTree string
-	// NeedsPrograms asks for a private folder in which programs and libraries can run.
+	// NeedsPrograms asks for a work folder on a file system that is not mounted noexec.
 	NeedsPrograms bool
-	// PlaceFirst asks for a salt-call that only places the trees, before the shell reads Arguments.
+	// PlaceFirst asks for an extra salt-call that only places the trees, so that they are there when the shell expands Arguments.
 	PlaceFirst bool
 	Clean      bool
 	// MayReboot asks the script to pause instead of cleaning up when the guest reboots, so that the run can go on.
 	MayReboot bool
-	// MayKeep is whether Guest.Keep may follow.
+	// MayKeep is whether Guest.Keep may be called if the run fails, as with -on-error=ask or abort.
 	MayKeep bool
 
 	// Installer is nil where Salt is present or must not be installed.
@@ -143,10 +144,11 @@ type Job struct {
 	Arguments string
 }
 
-// Kept has the commands that a user types in a guest that has kept a failed run. They are empty if it has not.
+// Kept has the commands with which a user runs salt-call again after a failed run, and removes that run's files.
+// They are empty if the guest has kept nothing.
 type Kept struct {
 	SaltCall, Remove string
-	// Quote makes one argument of a text.
+	// Quote quotes a text as one argument for the shell in which the user types them.
 	Quote func(string) string
 }
 
@@ -157,17 +159,17 @@ type Guest interface {
 	Path(path string) string
 	// Send uploads the job.
 	Send(ctx context.Context, job Job) error
-	// Run runs what was sent, and returns the command's exit status. The script
-	// speaks package wire's messages on stdout, and cleans up before its End.
+	// Run runs the uploaded script, and returns the command's exit status. The script
+	// writes package wire's messages to stdout, and cleans up before it sends wire.End.
 	Run(ctx context.Context, stdout, stderr io.Writer) (int, error)
-	// Signal makes an empty file of this name, for which the running script waits.
+	// Signal tells the running script what to do next, by making an empty file with this name, such as "stop".
 	Signal(ctx context.Context, name string) error
-	// AskBoot runs one short command, which needs no staging folder and no sudo.
+	// AskBoot returns the guest's current boot. It runs one short command, which needs no staging folder and no sudo.
 	AskBoot(ctx context.Context) (Boot, error)
-	// Keep waits for a run that has been sent the signal keep, and that has ended or been sent stop.
-	// The run then keeps what a user needs to run salt-call again.
+	// Keep waits until the script has ended and has left the files that a user needs to run salt-call again.
+	// Send the signal "keep" first, and then "stop" if Salt is still running.
 	Keep(ctx context.Context) (Kept, error)
-	// Sweep stops the run if it is going, and removes what it staged. It is for
-	// runs that sent no End, and works for a short time even if ctx has ended.
+	// Sweep stops the script if it is running, and removes the staging folders. It is for a script
+	// that sent no wire.End. It has a short timeout of its own, so it works after ctx has ended.
 	Sweep(ctx context.Context) error
 }

@@ -30,11 +30,11 @@ var plainPath = regexp.MustCompile(`^[\pL\pN\pM _./=+@,:-]+$`)
 // SSH connection ends while Inbox exists, the guest removes both by itself.
 type Stage struct {
 	installer.Platform
-	// Inbox is on disk. Vault is for secrets, and is empty if none were announced.
+	// Inbox is the folder for uploads, on disk. Vault is the folder for secrets, or empty if the run has none.
 	Inbox, Vault string
-	// InMemory is whether Vault is.
+	// InMemory is whether Vault is on a tmpfs.
 	InMemory bool
-	// Sudo is whether root's rights have to come from sudo.
+	// Sudo is whether our script has to be started with sudo.
 	Sudo bool
 	Boot job.Boot
 
@@ -75,7 +75,8 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 		err = s.checkUploadsTo(path.Dir(facts["inbox"]))
 	}
 	if err != nil {
-		// A probe that never began has left nothing, and the work folder from before a reboot has to stay.
+		// After a lost connection, skip the cleanup in two cases: the probe never started, so there is nothing
+		// to remove; or the guest has rebooted, and the next probe needs the work folder from before.
 		if !errors.Is(err, guest.ErrDisconnected) || len(facts) > 0 && !needs.Returning {
 			_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
 		}
@@ -129,6 +130,7 @@ func (s *Stage) signalPrefix() string { return "/tmp/" + s.needs.ID + "." }
 // Signal implements job.Guest.
 func (s *Stage) Signal(ctx context.Context, name string) error {
 	if s.conn.QueuesCommands() {
+		// A command would wait for the very script that is waiting for this signal.
 		return s.conn.Upload(ctx, s.signalPrefix()+name, strings.NewReader(""), 0)
 	}
 	answer, err := s.ask(ctx, Script(s.variables(map[string]string{"signal": s.signalPrefix() + name}), "messages")+`true >"$signal" && send end 0`)
@@ -138,7 +140,7 @@ func (s *Stage) Signal(ctx context.Context, name string) error {
 	return err
 }
 
-// variables returns what every script is given, and more.
+// variables returns the shell variables that every script gets, together with those in more.
 func (s *Stage) variables(more map[string]string) map[string]string {
 	all := map[string]string{
 		"id":                s.needs.ID,
@@ -175,7 +177,7 @@ func (s *Stage) Path(name string) string {
 	return path.Clean(name)
 }
 
-// Put writes a file in Inbox or Vault. The guest must still check that all of it arrived.
+// Put writes a file in Inbox or Vault. The file can be short without an error, so the guest must check it.
 func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size int64) error {
 	// Over SSH, cat is quicker: scp needs twice its round trips, and Packer's sftp one more for each 32 KiB.
 	catIsQuicker := s.conn.Type == "ssh" && !s.terminal
@@ -190,12 +192,12 @@ func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size 
 }
 
 // Sweep stops the run's script if there is one, and removes the staging folders.
-// It works for a short time even if ctx has ended.
+// It has a short timeout of its own, so it works after ctx has ended.
 func (s *Stage) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
 	defer cancel()
 	if s.conn.QueuesCommands() {
-		// Our command would wait for the script, which this file stops.
+		// docker would hold the next command back until the script has ended, so stop the script with an upload first.
 		_ = s.Signal(ctx, "stop")
 	}
 	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "places", "sweep")+`sweep "$id" && send end 0`)

@@ -15,17 +15,17 @@ const maxArguments = 7500
 
 var (
 	quoted = regexp.MustCompile(`"[^"]*"|\^.`)
-	// stderrTaken matches a redirection of stderr, but not 2>&1 unless stdout goes elsewhere too.
-	stderrTaken = regexp.MustCompile(`(^|\s)2>[^&]|>.*\s2>&1|\s2>&1.*\|`)
+	// stderrRedirected matches a redirection of stderr, but not 2>&1 unless stdout goes elsewhere too.
+	stderrRedirected = regexp.MustCompile(`(^|\s)2>[^&]|>.*\s2>&1|\s2>&1.*\|`)
 )
 
-// check refuses a job that Windows would run wrongly.
+// check refuses options that Windows would misread, such as a path that cannot exist there.
 func (s *stage) check(j job.Job) error {
 	problems := []error{checkArguments(j.Arguments), s.checkOldRoot(j)}
 	for _, option := range [][2]string{{"remote_state_tree", j.StateTree}, {"remote_pillar_roots", j.PillarTree}, {"temp_config_dir", s.absolute(s.needs.TempDir)}} {
 		_, rest := splitVolume(option[1])
 		for name := range strings.SplitSeq(rest, "/") {
-			if why := flaw(name); why != "" {
+			if why := nameProblem(name); why != "" {
 				problems = append(problems, fmt.Errorf("%s: %q cannot exist on Windows, as the name %q %s; choose another", option[0], option[1], name, why))
 			}
 		}
@@ -50,7 +50,7 @@ func checkArguments(arguments string) error {
 		problem = fmt.Sprintf("cmd.exe has room for %d characters of them; pass data in pillar", maxArguments)
 	case strings.ContainsAny(arguments, "\r\n"):
 		problem = "cmd.exe would ignore what follows a line break; write them on one line"
-	case stderrTaken.MatchString(quoted.ReplaceAllString(arguments, "x")):
+	case stderrRedirected.MatchString(quoted.ReplaceAllString(arguments, "x")):
 		problem = "on Windows the result comes back on stderr, so 2> cannot be honoured; redirect stdout alone, or use --out-file"
 	default:
 		return nil
@@ -58,11 +58,11 @@ func checkArguments(arguments string) error {
 	return errors.New("custom_state and salt_call_args: " + problem)
 }
 
-// checkOldRoot keeps a run from making C:\salt\conf. Where the registry names no
-// root, Salt would take that for its configuration from then on.
+// checkOldRoot refuses a run that would create C:\salt\conf. Unless the registry has a root_dir,
+// Salt would read its configuration from that folder from then on.
 func (s *stage) checkOldRoot(j job.Job) error {
-	old := s.absolute(s.found["drive"] + "/salt/conf")
-	if s.found["registered"] != "" || within(s.Facts().ConfigDir, old) {
+	old := s.absolute(s.facts["drive"] + "/salt/conf")
+	if s.facts["registered"] != "" || within(s.Facts().ConfigDir, old) {
 		return nil
 	}
 	refuse := func(option, folder string) error {

@@ -47,7 +47,7 @@ func TestOldRootIsNeverMade(t *testing.T) {
 		{"C:/salt", "", "C:/salt", "states/conf/init.sls", ""},
 		{current, "", "C:/a|b", "states/top.sls", `remote_state_tree: "C:/a|b" cannot exist`},
 	} {
-		s := stage{found: map[string]string{"drive": "C:", "root": c.root, "registered": c.registered}}
+		s := stage{facts: map[string]string{"drive": "C:", "root": c.root, "registered": c.registered}}
 		j := jobWith(t, c.file)
 		j.StateTree, j.PillarTree = c.stateTree, System.PillarTree
 		wantError(t, c, s.check(j), c.want)
@@ -55,7 +55,7 @@ func TestOldRootIsNeverMade(t *testing.T) {
 }
 
 func TestPathsThatCmdWouldExpand(t *testing.T) {
-	s := stage{needs: job.Needs{TempDir: "%TEMP%"}, found: map[string]string{"drive": "C:"}}
+	s := stage{needs: job.Needs{TempDir: "%TEMP%"}, facts: map[string]string{"drive": "C:"}}
 	j := jobWith(t, "states/top.sls")
 	j.StateTree, j.PillarTree = System.StateTree, System.PillarTree
 	wantError(t, s.needs, s.check(j), `temp_config_dir: "%TEMP%" holds %`)

@@ -10,8 +10,8 @@ import (
 //
 // The docker builder runs a command as `powershell "(COMMAND)"`. PowerShell collects all that a program in
 // parentheses prints, and shows it when the program has ended. So container.ps1 starts the program instead.
-func containerLine(arguments, inbox string, readsSignals bool) string {
-	text := script(variables{"arguments": arguments, "inbox": inbox, "readsSignals": readsSignals}, "container")
+func containerLine(arguments, uploadDir string, readsSignals bool) string {
+	text := script(variables{"arguments": arguments, "uploadDir": uploadDir, "readsSignals": readsSignals}, "container")
 	return "& ([scriptblock]::Create([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('" +
 		base64.StdEncoding.EncodeToString([]byte(text)) + "'))))"
 }
@@ -30,7 +30,7 @@ func newContainer() *container {
 	return &container{names: make(chan string, 3), ended: make(chan struct{})}
 }
 
-// signal has container.ps1 make a file of this name in the inbox. It does nothing once the script has ended.
+// signal has container.ps1 make a file of this name in the upload folder. It does nothing once the script has ended.
 func (c *container) signal(ctx context.Context, name string) error {
 	select {
 	case c.names <- name:

@@ -19,8 +19,8 @@ var (
 	volume = regexp.MustCompile(`^([A-Za-z]:|//[^/]+/[^/]+)`)
 )
 
-// flaw says why Windows cannot give a file this name, or nothing if it can.
-func flaw(name string) string {
+// nameProblem says why Windows cannot give a file this name, or nothing if it can.
+func nameProblem(name string) string {
 	switch {
 	case !utf8.ValidString(name):
 		return "is not UTF-8"
@@ -38,7 +38,7 @@ func flaw(name string) string {
 func pack(trees *tree.Tree, ctx context.Context, out io.Writer) (string, error) {
 	seen := map[string]string{}
 	return trees.WriteZip(ctx, out, func(name string) error {
-		if why := flaw(path.Base(name)); why != "" {
+		if why := nameProblem(path.Base(name)); why != "" {
 			return fmt.Errorf("%q cannot exist on Windows, as its name %s; rename it or list it in exclude", name, why)
 		}
 		folded := strings.ToUpper(name)

@@ -44,7 +44,7 @@ func TestNamesThatWindowsCannotHold(t *testing.T) {
 }
 
 func TestPath(t *testing.T) {
-	s := stage{found: map[string]string{"cwd": `D:\now`, "home": `C:\Users\a b`}}
+	s := stage{facts: map[string]string{"cwd": `D:\now`, "home": `C:\Users\a b`}}
 	for name, want := range map[string]string{
 		"":                   "",
 		`C:\salt\state\`:     "C:/salt/state",

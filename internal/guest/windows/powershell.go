@@ -22,8 +22,8 @@ const maxCommand = 8191 - 64
 var scripts embed.FS
 
 var (
-	// spare matches indentation, and lines that are empty or a comment.
-	spare = regexp.MustCompile(`(?m)^\t*(#.*)?\n|^\t+`)
+	// notCode matches indentation, and lines that are empty or a comment.
+	notCode = regexp.MustCompile(`(?m)^\t*(#.*)?\n|^\t+`)
 	// PowerShell takes typographic quotes for plain ones.
 	singleQuote  = regexp.MustCompile(`['‘’‚‛]`)
 	clixmlEscape = regexp.MustCompile(`_x[0-9A-F]{4}_`)
@@ -53,13 +53,13 @@ func script(given variables, names ...string) string {
 		if err != nil {
 			panic(err)
 		}
-		text.Write(spare.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), nil))
+		text.Write(notCode.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), nil))
 	}
 	return text.String()
 }
 
-// encoded returns the arguments that have PowerShell run a script. They hold
-// nothing that cmd.exe or PowerShell, whichever is the login's shell, would read.
+// encoded returns the arguments that have PowerShell run a script. They hold no
+// character that is special to the login's shell, be it cmd.exe or PowerShell.
 // Packer logs the line: the script must hold no secret.
 func encoded(script string) string {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(script)) // Bad UTF-8 is replaced.

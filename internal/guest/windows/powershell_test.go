@@ -15,14 +15,14 @@ import (
 
 func pwsh(t *testing.T, args ...string) (stdout, stderr string) {
 	t.Helper()
-	var out, complaints strings.Builder
+	var out, errorOutput strings.Builder
 	cmd := exec.Command(testenv.Tool(t, "pwsh"), args...)
 	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "POWERSHELL_TELEMETRY_OPTOUT=1")
-	cmd.Stdout, cmd.Stderr = &out, &complaints
+	cmd.Stdout, cmd.Stderr = &out, &errorOutput
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return out.String(), complaints.String()
+	return out.String(), errorOutput.String()
 }
 
 func TestScriptsSuitWindowsPowerShell(t *testing.T) {

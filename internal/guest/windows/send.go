@@ -20,7 +20,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// uploadGrace is how long a cancelled upload has to end. WinRM's makes the folder again when it does.
+// uploadGrace is how long we wait for a cancelled upload to end. A WinRM upload creates its folder
+// as its last step, so one that ended after Sweep would bring the folder back.
 const uploadGrace = 10 * time.Second
 
 // textBoolean matches `-runservice false`, from the time when that parameter of bootstrap-salt.ps1 was a string.
@@ -32,7 +33,7 @@ func (s *stage) Send(ctx context.Context, j job.Job) error {
 	if err := s.check(j); err != nil {
 		return job.Refusal{Reason: err}
 	}
-	key, err := s.makeInbox(ctx)
+	key, err := s.makeUploadDir(ctx)
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,7 @@ func (s *stage) Send(ctx context.Context, j job.Job) error {
 	return s.put(ctx, "upload", io.MultiReader(j.Archive, bytes.NewReader(own)), s.size)
 }
 
-// bundle returns the zip that follows the trees' zip.
+// bundle returns a zip of the script, Salt's settings and the secrets, to be appended to the zip of the trees.
 func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 	block, err := aes.NewCipher(key)
 	if err != nil {
@@ -58,13 +59,13 @@ func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 	entries := map[string][]byte{
 		"run.ps1":               []byte(s.script(j)),
 		"files/conf/paths.conf": s.paths(),
-		"environment":           seal(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
+		"environment":           encrypt(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
 	}
 	if j.MayKeep {
 		entries["files/remove.ps1"] = []byte(script(variables{"id": s.needs.ID, "token": "", "janitor": false}, "messages", "by-hand", "sweep"))
 	}
 	for name, content := range j.Secrets.Files {
-		entries["secrets/"+name] = seal(block, content)
+		entries["secrets/"+name] = encrypt(block, content)
 	}
 	for name, content := range j.Files {
 		entries["files/"+name] = content
@@ -85,15 +86,15 @@ func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-// seal encrypts a secret, because WinRM uploads by way of `echo` command lines
+// encrypt encrypts a secret, because WinRM uploads by way of `echo` command lines
 // and a file in %TEMP%. CBC is the mode that the .NET Framework has.
-func seal(block cipher.Block, secret []byte) []byte {
+func encrypt(block cipher.Block, secret []byte) []byte {
 	padding := aes.BlockSize - len(secret)%aes.BlockSize
-	sealed := slices.Concat(make([]byte, aes.BlockSize), secret, bytes.Repeat([]byte{byte(padding)}, padding))
-	iv, text := sealed[:aes.BlockSize], sealed[aes.BlockSize:]
+	encrypted := slices.Concat(make([]byte, aes.BlockSize), secret, bytes.Repeat([]byte{byte(padding)}, padding))
+	iv, text := encrypted[:aes.BlockSize], encrypted[aes.BlockSize:]
 	_, _ = rand.Read(iv) // It never fails.
 	cipher.NewCBCEncrypter(block, iv).CryptBlocks(text, text)
-	return sealed
+	return encrypted
 }
 
 func (s *stage) script(j job.Job) string {
@@ -132,12 +133,12 @@ func (s *stage) paths() []byte {
 }
 
 func (s *stage) put(ctx context.Context, name string, content io.Reader, size int64) error {
-	patient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	uploading, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(uploadGrace, func() { cancel(context.Cause(ctx)) })
 	})()
-	err := s.conn.Upload(patient, s.inbox+"/"+name, guest.Until(ctx, content), size)
+	err := s.conn.Upload(uploading, s.uploadDir+"/"+name, guest.Until(ctx, content), size)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -1,8 +1,8 @@
 // Package windows drives a Windows guest for salt-masterless, through Windows PowerShell 5.1.
 //
 // A run takes three commands and one upload, and one more for an installer. The
-// upload goes to the inbox, a private folder in ProgramData that also holds the
-// files through which the script is stopped and cleaned up after.
+// upload goes to a private folder in ProgramData. That folder also holds the signal
+// files that steer the running script, and the lock of whoever cleans up.
 package windows
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 )
 
-// sweepTimeout leaves sweep.ps1 its 20 seconds.
+// sweepTimeout is longer than the 20 seconds for which sweep.ps1 waits for the script to end.
 const sweepTimeout = 30 * time.Second
 
 // System is Windows, as salt-masterless sees it.
@@ -44,32 +44,32 @@ var (
 type stage struct {
 	conn  *guest.Conn
 	needs job.Needs
-	// found holds the facts of probe.ps1.
-	found map[string]string
+	// facts are what probe.ps1 has found.
+	facts map[string]string
 
 	boot job.Boot
 
-	inbox, work string
-	// staged is whether the inbox may exist.
+	uploadDir, work string
+	// staged is whether the upload folder may exist.
 	staged bool
-	// size is that of the upload.
+	// size is the number of bytes uploaded, which launch.ps1 checks.
 	size int64
 	// container is nil unless the guest is one of Docker's Windows containers.
 	container *container
 }
 
-// open probes the guest, and leaves staging to Send so that nothing is there during a download.
+// open probes the guest, and changes nothing in it. Send makes the folders, so that none is left if Packer is killed while it downloads an installer.
 func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, error) {
-	s := &stage{conn: conn, needs: needs, found: map[string]string{}}
+	s := &stage{conn: conn, needs: needs, facts: map[string]string{}}
 	if conn.QueuesCommands() {
 		s.container = newContainer()
 	}
 	answer, err := s.ask(ctx, variables{"saltBinDir": needs.SaltBinDir, "saltVersion": needs.SaltVersion}, "native/machine", "salt", "probe")
 	for name, value := range answer.Facts {
-		text, _ := base64.StdEncoding.DecodeString(value) // A fact that was cut off has no End after it.
-		s.found[name] = string(text)
+		text, _ := base64.StdEncoding.DecodeString(value) // If a fact was cut off, wire.End is missing too, which is checked below.
+		s.facts[name] = string(text)
 	}
-	system, answered := s.found["os"]
+	system, answered := s.facts["os"]
 	switch {
 	case errors.Is(err, errTooLong):
 		return nil, fmt.Errorf("salt_bin_dir: %q is too long for Windows; name a shorter path", needs.SaltBinDir)
@@ -78,10 +78,10 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 	case system != "Windows_NT" && (answered || answer.Failure == nil):
 		return nil, fmt.Errorf("%w from Windows PowerShell 5.1%s", job.ErrOtherSystem, &answer.Other)
 	}
-	if err := verdict(answer); err != nil {
+	if err := answerError(answer); err != nil {
 		return nil, err
 	}
-	if s.found["elevated"] != "True" {
+	if s.facts["elevated"] != "True" {
 		return nil, errors.New("the login is not an elevated administrator; log in as Administrator, or as a member of Administrators with LocalAccountTokenFilterPolicy set to 1")
 	}
 	if needs.Abandoned != "" {
@@ -96,31 +96,31 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 		}
 	}
 
-	data, parent := s.absolute(s.found["data"]), s.absolute(needs.TempDir)
-	// States often empty the temporary folders.
+	data, parent := s.absolute(s.facts["data"]), s.absolute(needs.TempDir)
+	// Keep the work folder out of Temp and tmp, which states often empty.
 	if parent == "" || tempFolder.MatchString(parent) {
 		parent = data
 	}
-	s.inbox, s.work = data+"/"+needs.ID, parent+"/"+needs.ID+".work"
+	s.uploadDir, s.work = data+"/"+needs.ID, parent+"/"+needs.ID+".work"
 	return s, nil
 }
 
 func (s *stage) Facts() job.Facts {
 	return job.Facts{
-		Platform:     installer.Platform{OS: "windows", Arch: s.found["arch"]},
-		SaltCall:     s.absolute(s.found["salt"]),
+		Platform:     installer.Platform{OS: "windows", Arch: s.facts["arch"]},
+		SaltCall:     s.absolute(s.facts["salt"]),
 		ConfigDir:    s.saltRoot() + "/conf",
 		Boot:         s.boot,
 		SecretsDir:   s.work + "/secrets",
-		SignalPrefix: s.inbox + "/",
-		// cmd.exe passes on only the standard streams, and users redirect stdout.
+		SignalPrefix: s.uploadDir + "/",
+		// Salt's messages use stderr: cmd.exe passes on only the standard streams, and users may redirect stdout.
 		Channel: 2,
 	}
 }
 
-func (s *stage) saltRoot() string { return s.absolute(s.found["root"]) }
+func (s *stage) saltRoot() string { return s.absolute(s.facts["root"]) }
 
-func (s *stage) absolute(name string) string { return absolute(name, s.found["cwd"], s.found["home"]) }
+func (s *stage) absolute(name string) string { return absolute(name, s.facts["cwd"], s.facts["home"]) }
 
 func (s *stage) Path(name string) string {
 	// To Salt, a drive without its slash would mean the current folder there.
@@ -139,12 +139,12 @@ func (s *stage) run(ctx context.Context, signals io.Reader, stdout, stderr io.Wr
 		return 0, errTooLong
 	}
 	if s.container != nil {
-		line = containerLine(arguments, s.inbox, signals != nil)
+		line = containerLine(arguments, s.uploadDir, signals != nil)
 	}
 	// Our scripts write to stdout, so stderr has only PowerShell's own errors.
-	var complaints bytes.Buffer
-	status, err := s.conn.Run(ctx, guest.Command{Line: line, Stdin: signals, Stdout: stdout, Stderr: &complaints})
-	_, _ = io.WriteString(stderr, plainErrors(complaints.String()))
+	var errorOutput bytes.Buffer
+	status, err := s.conn.Run(ctx, guest.Command{Line: line, Stdin: signals, Stdout: stdout, Stderr: &errorOutput})
+	_, _ = io.WriteString(stderr, plainErrors(errorOutput.String()))
 	return status, err
 }
 
@@ -154,19 +154,21 @@ func (s *stage) ask(ctx context.Context, given variables, names ...string) (wire
 	return wire.ReadAnswer(s.needs.Token, stdout.String()+"\n"+stderr.String()), err
 }
 
-// verdict ignores the exit status, which WinRM can give as 0 when the connection breaks.
-func verdict(answer wire.Answer) error {
+// answerError returns why a script failed or stopped short, or nil. It does not look at the
+// exit status, which WinRM can give as 0 when the connection breaks.
+func answerError(answer wire.Answer) error {
 	if answer.Failure == nil && answer.Ended {
 		return nil
 	}
 	return fmt.Errorf("%w%s", cmp.Or(answer.Failure, guest.ErrDisconnected), &answer.Other)
 }
 
-// makeInbox returns the key for the secrets, which the guest makes so that it is on no command line.
-func (s *stage) makeInbox(ctx context.Context) ([]byte, error) {
+// makeUploadDir makes the folder, and returns the key with which to encrypt the secrets.
+// The guest generates the key, so that it appears on no command line.
+func (s *stage) makeUploadDir(ctx context.Context) ([]byte, error) {
 	s.staged = true
 	answer, err := s.ask(ctx, variables{"id": s.needs.ID}, "native/access", "stage")
-	if err := cmp.Or(err, verdict(answer)); err != nil {
+	if err := cmp.Or(err, answerError(answer)); err != nil {
 		return nil, err
 	}
 	return base64.StdEncoding.DecodeString(answer.Facts["key"])
@@ -188,15 +190,15 @@ func (s *stage) Run(ctx context.Context, stdout, stderr io.Writer) (int, error) 
 
 func (s *stage) AskBoot(ctx context.Context) (job.Boot, error) {
 	answer, err := s.ask(ctx, variables{}, "native/boot", "boot")
-	return job.Boot{ID: answer.Facts["boot"]}, cmp.Or(err, verdict(answer))
+	return job.Boot{ID: answer.Facts["boot"]}, cmp.Or(err, answerError(answer))
 }
 
 func (s *stage) Signal(ctx context.Context, name string) error {
 	if s.container != nil {
 		return s.container.signal(ctx, name)
 	}
-	answer, err := s.ask(ctx, variables{"path": s.inbox + "/" + name}, "signal")
-	return cmp.Or(err, verdict(answer))
+	answer, err := s.ask(ctx, variables{"path": s.uploadDir + "/" + name}, "signal")
+	return cmp.Or(err, answerError(answer))
 }
 
 func (s *stage) Keep(ctx context.Context) (job.Kept, error) {
@@ -227,5 +229,5 @@ func (s *stage) Sweep(ctx context.Context) error {
 
 func (s *stage) sweep(ctx context.Context, id string) error {
 	answer, err := s.ask(ctx, variables{"id": id, "janitor": false}, "sweep")
-	return cmp.Or(err, verdict(answer))
+	return cmp.Or(err, answerError(answer))
 }

@@ -1,4 +1,4 @@
-# Runs one of our scripts in a Windows container; see container.go. Given: arguments, inbox, readsSignals.
+# Runs one of our scripts in a Windows container; see container.go. Given: arguments, uploadDir, readsSignals.
 
 $ErrorActionPreference = 'Stop'
 # The script inherits stdout and stderr, so its output goes straight to docker.
@@ -14,7 +14,7 @@ if ($readsSignals) {
 	$next = $names.ReadLineAsync()
 	while (-not $process.WaitForExit(50)) {
 		if (-not $next.IsCompleted -or -not $next.Result) { continue }
-		try { [IO.File]::WriteAllText("$inbox/$($next.Result)", '') } catch {
+		try { [IO.File]::WriteAllText("$uploadDir/$($next.Result)", '') } catch {
 			# The script has cleaned up already.
 		}
 		$next = $names.ReadLineAsync()

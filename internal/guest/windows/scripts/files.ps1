@@ -1,6 +1,6 @@
 # Files and folders, by absolute paths with forward slashes. PowerShell's own
 # commands would read [ as a pattern, guess encodings, and delete through links.
-# Given: inbox.
+# Given: uploadDir.
 
 function Test-File($path) { [IO.File]::Exists((ConvertTo-LongPath $path)) }
 
@@ -40,12 +40,12 @@ function New-RootFolder($path, [switch]$Readable) {
 	if (-not $path.Contains('/')) { throw "the guest has no drive $path" }
 	New-RootFolder (Get-Parent $path) -Readable
 	New-ProtectedFolder (ConvertTo-LongPath $path) -Readable:$Readable
-	Add-Line "$inbox/made" $path
+	Add-Line "$uploadDir/made" $path
 }
 
 # Remove-MadeFolders removes those that are empty, the newest first.
 function Remove-MadeFolders {
-	$made = @(Read-Lines "$inbox/made")
+	$made = @(Read-Lines "$uploadDir/made")
 	[array]::Reverse($made)
 	foreach ($folder in $made) { Remove-EmptyFolder $folder }
 }

@@ -1,4 +1,4 @@
-# Getting Salt. Given: inbox, work, saltRoot, configDir, saltCall, saltBinDir,
+# Finding or installing Salt. Given: uploadDir, work, saltRoot, configDir, saltCall, saltBinDir,
 # saltVersion, installMethod, bootstrapArgs, keepService, powershell.
 
 # Get-Salt returns the path of salt-call, which it installs if need be.
@@ -27,7 +27,7 @@ function Get-Salt($variables) {
 }
 
 function Expand-Portable {
-	$zip = [IO.Compression.ZipFile]::OpenRead("$inbox/installer")
+	$zip = [IO.Compression.ZipFile]::OpenRead("$uploadDir/installer")
 	try {
 		Expand-Folder $zip 'salt/' "$work/salt"
 	} catch {
@@ -35,11 +35,11 @@ function Expand-Portable {
 	} finally {
 		$zip.Dispose()
 	}
-	Remove-Path "$inbox/installer"
+	Remove-Path "$uploadDir/installer"
 }
 
 function Invoke-Bootstrap($variables) {
-	Copy-Content "$inbox/installer" "$work/bootstrap-salt.ps1"
+	Copy-Content "$uploadDir/installer" "$work/bootstrap-salt.ps1"
 	# -File cannot pass $false, and -Command loses quotes, so the call is a script too.
 	# Windows PowerShell needs the byte-order mark to read it as UTF-8.
 	Write-Text "$work/call.ps1" (@(
@@ -86,8 +86,8 @@ function Remove-SetupPrograms {
 
 function Get-MinionStart { Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion' Start }
 
-# Save-MinionState writes down what the guest lacks before the installation, since
-# only that may be undone. It is a file, so that a killed run can be undone too.
+# Save-MinionState lists the steps that undo what the installer is about to do to the minion. What the guest has
+# already, such as a key or a running service, stays. The list is a file, so that cleanup after a kill can read it.
 function Save-MinionState {
 	$undo = @()
 	$automatic = 2
@@ -96,7 +96,7 @@ function Save-MinionState {
 		$undo += 'stop'
 		$names = 'conf/minion_id', 'conf/minion.d/_schedule.conf', 'conf/pki/minion/minion_master.pub',
 		'var/log/salt/minion', 'var/run/salt-minion.pid'
-		# The script takes the minion's keys from there, if the user has seeded them.
+		# If the user has seeded keys in C:\tmp, the bootstrap script copies them, and they stay.
 		if (-not (Test-File 'C:/tmp/minion.pem')) { $names += 'conf/pki/minion/minion.pem', 'conf/pki/minion/minion.pub' }
 		foreach ($name in $names) {
 			if (-not (Test-Taken "$saltRoot/$name")) { $undo += "remove $saltRoot/$name" }

@@ -1,7 +1,7 @@
-# Waits for a run that has been asked to keep its folder. Given: id.
+# Waits until a failed run has kept its work folder for another try, and reports whether it has. Given: id.
 
-$inbox = "$env:ProgramData/$id"
+$uploadDir = "$env:ProgramData/$id"
 $clock = [Diagnostics.Stopwatch]::StartNew()
-while ([IO.File]::Exists("$inbox/keep") -and $clock.Elapsed.TotalSeconds -lt 20) { [Threading.Thread]::Sleep(100) }
-if ([IO.File]::Exists("$inbox/kept")) { Send-Message fact kept }
+while ([IO.File]::Exists("$uploadDir/keep") -and $clock.Elapsed.TotalSeconds -lt 20) { [Threading.Thread]::Sleep(100) }
+if ([IO.File]::Exists("$uploadDir/kept")) { Send-Message fact kept }
 Send-Message end 0

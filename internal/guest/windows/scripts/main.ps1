@@ -1,12 +1,12 @@
 # The uploaded script's entry. It does the work and cleans up, or with
 # $recovering cleans up after a PowerShell that was killed.
-# Given: id, inbox, lock, work, mayReboot, mayKeep, janitorArguments.
+# Given: id, uploadDir, lock, work, mayReboot, mayKeep, janitorArguments.
 
 $powershell = [IO.Path]::GetFullPath("$env:SystemRoot/System32/WindowsPowerShell/v1.0/powershell.exe")
 
 # A reboot in the middle of a run leaves its folders behind.
 function Remove-DeadRuns {
-	$parent = Get-Parent $inbox
+	$parent = Get-Parent $uploadDir
 	foreach ($other in @(Get-Names $parent 'packer-salt-*') -match '^packer-salt-\w{12}$' -ne $id) {
 		if (-not (Test-File "$parent/$other/started")) { continue }
 		try {
@@ -17,11 +17,11 @@ function Remove-DeadRuns {
 			}
 			[IO.File]::Open("$parent/$other/lock", 'Open', 'ReadWrite', 'None').Dispose()
 			$otherWork = "$(Get-Parent $work)/$other.work"
-			foreach ($line in Read-Lines "$otherWork/scratch") { Add-Line "$inbox/scratch" $line }
+			foreach ($line in Read-Lines "$otherWork/scratch") { Add-Line "$uploadDir/scratch" $line }
 			Remove-Path $otherWork
 			Remove-Path "$parent/$other"
 		} catch {
-			# It is alive.
+			# That run still holds its lock, so it is running.
 		}
 	}
 }
@@ -40,8 +40,8 @@ function Stop-Work {
 		{ if ($upload) { $upload.Dispose() } }
 		{ Stop-Program }
 		{ Stop-GpgAgent }
-		# Secrets go first, in case we are not given long.
-		{ foreach ($path in "$inbox/key", "$inbox/upload", "$work/secrets", "$work/cache") { Remove-Path $path } }
+		# Remove the secrets first, in case this process is killed during the cleanup.
+		{ foreach ($path in "$uploadDir/key", "$uploadDir/upload", "$work/secrets", "$work/cache") { Remove-Path $path } }
 		{ Remove-Incoming }
 		{ Restore-MinionState }
 		{ Remove-SetupPrograms }
@@ -53,35 +53,36 @@ function Remove-Run {
 		{ Invoke-Tidy }
 		{ Remove-Path $work }
 		{ Remove-MadeFolders }
-		{ Remove-Path "$inbox/started" }
+		{ Remove-Path "$uploadDir/started" }
 		{ $lock.Dispose() }
-		{ try { Remove-Path $inbox } catch { if (Test-Folder $inbox) { throw } } }
+		{ try { Remove-Path $uploadDir } catch { if (Test-Folder $uploadDir) { throw } } }
 	)
 }
 
-# Save-Run leaves the folder and the secrets, but nothing that Salt has rendered. Removing `keep` tells the plugin.
+# Save-Run keeps the work folder and the secrets for another try, and removes what Salt has rendered.
+# It removes the signal `keep` last, which tells kept.ps1 that it is done.
 function Save-Run {
 	$watch.Finishing = $true
 	Invoke-Steps @(
 		{ Stop-Program }
 		{ Remove-Path "$work/cache" }
 		{ Invoke-Tidy scratch }
-		{ Write-Text "$inbox/paused" '' }
-		{ Write-Text "$inbox/kept" $work }
-		{ Remove-Path "$inbox/keep" }
+		{ Write-Text "$uploadDir/paused" '' }
+		{ Write-Text "$uploadDir/kept" $work }
+		{ Remove-Path "$uploadDir/keep" }
 	)
 }
 
-# Complete-Run cleans up, or pauses for the next boot, and then reboots if that is called for.
+# Complete-Run cleans up, or keeps what the run needs after a reboot. It then reboots, if a state or reboot_if_required asks for that.
 function Complete-Run($ended) {
-	if ($mayKeep -and (Test-File "$inbox/keep") -and (Test-File "$work/salt-call.cmd")) { return Save-Run }
+	if ($mayKeep -and (Test-File "$uploadDir/keep") -and (Test-File "$work/salt-call.cmd")) { return Save-Run }
 	Stop-Work
 	$asked = $ended -and $mayReboot -and (Test-File "$work/reboot")
 	$pausing = $mayReboot -and (Test-File "$work/stopped")
 	$reason = $null
 	if ($ended -and (Test-File "$work/finish-and-reboot")) { $reason = Get-RebootReason }
 	if ($pausing) {
-		Invoke-Steps @({ Invoke-Tidy scratch }, { Suspend-Work }, { Write-Text "$inbox/paused" '' })
+		Invoke-Steps @({ Invoke-Tidy scratch }, { Suspend-Work }, { Write-Text "$uploadDir/paused" '' })
 	} else {
 		Remove-Run
 	}
@@ -101,9 +102,9 @@ if ($recovering) {
 
 $status, $ended = 1, $false
 try {
-	Write-Text "$inbox/started" $PID
+	Write-Text "$uploadDir/started" $PID
 	try { Start-Detached "`"$powershell`" $janitorArguments" } catch {
-		# A policy may forbid it. The plugin still sweeps.
+		# A policy may forbid starting the janitor through WMI. The plugin still runs sweep.ps1 after a failure.
 	}
 	Remove-DeadRuns
 	$status = Invoke-Work

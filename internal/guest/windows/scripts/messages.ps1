@@ -3,7 +3,7 @@
 $ErrorActionPreference = 'Stop'
 $ProgressPreference = 'SilentlyContinue'
 $utf8 = [Text.Encoding]::UTF8
-# Bytes bypass the console's code page and width, and PowerShell's transcripts.
+# Write raw bytes, which the console neither recodes nor wraps, and which PowerShell's transcripts do not record.
 $wire = [Console]::OpenStandardOutput()
 
 function Write-Wire($bytes) { $wire.Write($bytes, 0, $bytes.Length) }

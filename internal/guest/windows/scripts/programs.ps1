@@ -4,8 +4,8 @@
 # passes whole lines, so that a beat never lands inside one of Salt's messages.
 # Given a kind, it sends each line as a message of that kind.
 function Invoke-Program($program, $words, $variables, $kind) {
-	Assert-Wanted
-	# Latin-1 takes any bytes there and back.
+	Assert-NotStopped
+	# Latin-1 has one character for each byte, so the output passes through unchanged.
 	$bytes = [Text.Encoding]::GetEncoding(28591)
 	# PowerShell's own way to call a program would change the quotes in the arguments.
 	$start = [Diagnostics.ProcessStartInfo]::new($program, $words)
@@ -18,7 +18,7 @@ function Invoke-Program($program, $words, $variables, $kind) {
 		$start.EnvironmentVariables[$name] = $value
 	}
 	$process = [Diagnostics.Process]::Start($start)
-	# The start time tells it from a later process with the same id.
+	# Record the start time too, so that Stop-Program does not kill a later process with the same id.
 	try { Write-Text "$work/program" "$($process.Id) $(Get-StartTime $process)" } catch {
 		if (-not $process.HasExited) {
 			Stop-ProcessTree $process.Id
@@ -30,14 +30,14 @@ function Invoke-Program($program, $words, $variables, $kind) {
 	$streams = @(foreach ($reader in $process.StandardOutput, $process.StandardError) {
 			@{ Reader = $reader; Line = $reader.ReadLineAsync() }
 		})
-	# A daemon that the program started may keep the streams open.
-	$patience = 10
-	while ($streams.Count -gt 0 -and $patience -gt 0) {
+	# A daemon that the program started may keep the streams open, so wait only a second for them once the program has ended.
+	$tenthsLeft = 10
+	while ($streams.Count -gt 0 -and $tenthsLeft -gt 0) {
 		$exited = $process.HasExited
 		$lines = [Threading.Tasks.Task[]]@($streams | ForEach-Object { $_.Line })
 		$clock = [Diagnostics.Stopwatch]::StartNew()
 		$null = [Threading.Tasks.Task]::WaitAny($lines, 200)
-		if ($exited) { $patience -= $clock.Elapsed.TotalSeconds * 10 }
+		if ($exited) { $tenthsLeft -= $clock.Elapsed.TotalSeconds * 10 }
 
 		$text = [Text.StringBuilder]::new()
 		$streams = @(foreach ($stream in $streams) {
@@ -68,7 +68,7 @@ function Format-Message($kind, $text) {
 	"$parts@@$token $kind $($text.Substring($at))"
 }
 
-# Get-StartTime is in seconds.
+# Get-StartTime returns a process's start time in whole seconds.
 function Get-StartTime($process) { [long]($process.StartTime.ToUniversalTime().Ticks / 10000000) }
 
 # Stop-Program ends what Invoke-Program left running, even in an earlier PowerShell.

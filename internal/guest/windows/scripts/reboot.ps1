@@ -16,7 +16,8 @@ function Get-RebootReason {
 	if (Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion\Volatile-Data' 'Reboot required') { return 'an installer has asked for it' }
 }
 
-# What stays holds no secret. It says that the trees are placed, and how to remove them again.
+# Suspend-Work reduces the work folder to what the run needs after a reboot: that the trees are placed,
+# and how to remove them again. None of that holds a secret.
 function Suspend-Work {
 	foreach ($name in Get-Names $work) {
 		if ($name -notin 'conf', 'config', 'packages', 'placed', 'python', 'scratch', 'untidy') { Remove-Path "$work/$name" }

@@ -4,7 +4,7 @@ function Get-SaltSetting($name) {
 	[Environment]::ExpandEnvironmentVariables("$(Get-Setting 'SOFTWARE\Salt Project\salt' $name)")
 }
 
-# Get-SaltRoot follows Salt's own rule.
+# Get-SaltRoot returns the folder that holds conf and var, chosen as Salt chooses it.
 function Get-SaltRoot {
 	$root = Get-SaltSetting root_dir
 	if ($root) { return $root }
@@ -12,7 +12,7 @@ function Get-SaltRoot {
 	"$env:ProgramData/Salt Project/Salt"
 }
 
-# Find-Salt returns the Path of a Salt that satisfies salt_version or, as Other, one that does not.
+# Find-Salt returns a table. Its Path is a salt-call that satisfies salt_version. If there is none, Other describes one that does not.
 function Find-Salt($folders) {
 	$ErrorActionPreference = 'Continue'
 	if (-not $folders) {

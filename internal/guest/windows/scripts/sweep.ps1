@@ -1,29 +1,29 @@
-# Cleans up after a run that did not. The plugin's sweep asks the run to stop;
-# the janitor, which the run itself starts, waits for it to die. Given: id, janitor.
+# Cleans up after a run that could not do so itself. When the plugin starts this script, it asks the run to stop.
+# Each run also starts it as its janitor, which waits in case the run is killed. Given: id, janitor.
 
-$inbox = "$env:ProgramData/$id"
+$uploadDir = "$env:ProgramData/$id"
 try {
 	if ($janitor) {
-		[Diagnostics.Process]::GetProcessById([IO.File]::ReadAllText("$inbox/started")).WaitForExit()
-		if ([IO.File]::Exists("$inbox/paused")) { exit }
+		[Diagnostics.Process]::GetProcessById([IO.File]::ReadAllText("$uploadDir/started")).WaitForExit()
+		if ([IO.File]::Exists("$uploadDir/paused")) { exit }
 	} else {
-		[IO.File]::Delete("$inbox/keep")
-		[IO.File]::WriteAllText("$inbox/stop", '')
+		[IO.File]::Delete("$uploadDir/keep")
+		[IO.File]::WriteAllText("$uploadDir/stop", '')
 	}
 } catch {
 	# The run has ended already.
 }
 
 $clock = [Diagnostics.Stopwatch]::StartNew()
-while ([IO.Directory]::Exists($inbox)) {
+while ([IO.Directory]::Exists($uploadDir)) {
 	try {
-		$lock = [IO.File]::Open("$inbox/lock", 'OpenOrCreate', 'ReadWrite', 'None')
-		if ([IO.File]::Exists("$inbox/started")) {
+		$lock = [IO.File]::Open("$uploadDir/lock", 'OpenOrCreate', 'ReadWrite', 'None')
+		if ([IO.File]::Exists("$uploadDir/started")) {
 			$recovering = $true
-			. ([scriptblock]::Create([IO.File]::ReadAllText("$inbox/run.ps1")))
+			. ([scriptblock]::Create([IO.File]::ReadAllText("$uploadDir/run.ps1")))
 		}
 		$lock.Dispose()
-		[IO.Directory]::Delete($inbox, $true)
+		[IO.Directory]::Delete($uploadDir, $true)
 	} catch {
 		if ($lock) { $lock.Dispose() }
 		if ($clock.Elapsed.TotalSeconds -gt 20) { throw "its script has not ended: $_" }

@@ -1,4 +1,4 @@
-# Unpacking the trees for packer_salt/trees.py, which places them, and having it tidy up. Given: work.
+# Unpacking the trees, which packer_salt/trees.py then places, and running packer_tidy.py at the end. Given: work.
 
 # A tree is unpacked in its root, so that it inherits the rights there.
 function Get-Incoming($kind, $root) { "$root/.packer-placed-$kind.new" }
@@ -17,7 +17,7 @@ function Expand-Incoming($zip, $kind, $root, $private) {
 	foreach ($entry in $zip.Entries) {
 		if (-not $entry.FullName.StartsWith("$kind/", [StringComparison]::Ordinal)) { continue }
 		$path = ($incoming + $entry.FullName.Substring($kind.Length)).TrimEnd('/')
-		# Any part of the pillar may be moved by itself, so each has rights of its own.
+		# trees.py may move any file or folder of the pillar on its own, so each gets its own access rights.
 		if (-not $entry.FullName.EndsWith('/')) {
 			Expand-Entry $entry $path -Private:$private
 		} elseif ($private) {
@@ -32,7 +32,7 @@ function Remove-Incoming {
 	foreach ($folder in Read-Lines "$work/incoming") { Remove-Path $folder }
 }
 
-# The file untidy names Salt's Python for as long as there may be scratch files, or trees for `clean` to remove.
+# Invoke-Tidy removes Salt's scratch files and, with `clean`, the trees. While there may be any, the file `untidy` holds the path of Salt's Python.
 function Invoke-Tidy($what) {
 	if (-not (Test-File "$work/untidy")) { return }
 	$python = Read-Text "$work/untidy"

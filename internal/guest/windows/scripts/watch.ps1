@@ -1,4 +1,4 @@
-# Keeping in touch with the plugin during a run. Given: inbox.
+# Telling the plugin that the script is alive, and noticing when the plugin is gone or has asked it to stop. Given: uploadDir.
 
 $watch = @{ Lost = $false; Finishing = $false; Quiet = [Diagnostics.Stopwatch]::StartNew() }
 
@@ -8,12 +8,13 @@ try {
 	$pipe = [Microsoft.Win32.SafeHandles.SafePipeHandle]::new($handle.DangerousGetHandle(), $false)
 	$console, $wire = $wire, [IO.Pipes.AnonymousPipeClientStream]::new([IO.Pipes.PipeDirection]::Out, $pipe)
 } catch {
-	# The janitor's output is no pipe.
+	# The janitor's stdout is not a pipe, so it keeps the console stream.
 }
 
-function Test-StopAsked { [IO.File]::Exists("$inbox/stop") }
+function Test-StopAsked { [IO.File]::Exists("$uploadDir/stop") }
 
-# This Write-Wire neither fails nor hangs: WinRM just stops reading when its client is gone.
+# This replaces the Write-Wire of messages.ps1 with one that neither fails nor hangs. When Packer is gone, WinRM
+# just stops reading, so a write that is blocked for 80 seconds counts as a lost connection.
 function Write-Wire($bytes) {
 	if ($watch.Lost) { return }
 	try {
@@ -26,14 +27,14 @@ function Write-Wire($bytes) {
 	}
 }
 
-# Send-Beat is for every loop that may take long. It throws when the run has to stop.
+# Call Send-Beat in every loop that may take long. It sends one beat a second, and throws when the run has to stop.
 function Send-Beat {
 	if ($watch.Quiet.ElapsedMilliseconds -lt 1000) { return }
 	$watch.Quiet.Restart()
 	Send-Message beat
-	Assert-Wanted
+	Assert-NotStopped
 }
 
-function Assert-Wanted {
+function Assert-NotStopped {
 	if (-not $watch.Finishing -and ($watch.Lost -or (Test-StopAsked))) { throw 'the run was stopped' }
 }

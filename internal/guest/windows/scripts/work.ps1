@@ -1,13 +1,13 @@
 # The work itself: unpack, get Salt, and run salt-call, which places the trees. It may be
-# killed at any point, so all that cleaning up must know is in files.
-# Given: inbox, work, upload, treeBytes, stateTree, pillarTree, configDir, placeFirst, arguments.
+# killed at any point, so whatever the cleanup has to know is written to files.
+# Given: uploadDir, work, upload, treeBytes, stateTree, pillarTree, configDir, placeFirst, arguments.
 
 # Read-Secret decrypts an entry of the upload, whose first block is the IV.
 function Read-Secret($name) {
-	$sealed = [IO.MemoryStream]::new()
-	$upload.GetEntry($name).Open().CopyTo($sealed)
-	$bytes = $sealed.ToArray()
-	$decryptor = [Security.Cryptography.Aes]::Create().CreateDecryptor([IO.File]::ReadAllBytes("$inbox/key"), [byte[]]$bytes[0..15])
+	$encrypted = [IO.MemoryStream]::new()
+	$upload.GetEntry($name).Open().CopyTo($encrypted)
+	$bytes = $encrypted.ToArray()
+	$decryptor = [Security.Cryptography.Aes]::Create().CreateDecryptor([IO.File]::ReadAllBytes("$uploadDir/key"), [byte[]]$bytes[0..15])
 	# The comma keeps PowerShell from taking the array apart.
 	, $decryptor.TransformFinalBlock($bytes, 16, $bytes.Length - 16)
 }
@@ -20,20 +20,20 @@ function Invoke-Work {
 	} catch {
 		throw "cannot make the folder `"$work`"; check temp_config_dir: $_"
 	}
-	# A sudden reboot has left no time for this.
+	# After a sudden reboot, the folder still holds what the script had no time to remove.
 	Suspend-Work
 	Expand-Folder $upload 'files/' $work
 	$variables = $utf8.GetString((Read-Secret environment)).Split([char]0) -ne ''
 	$secrets = @{}
 	foreach ($name in $upload.Entries.FullName -like 'secrets/*') { $secrets[$name] = Read-Secret $name }
 	$upload.Dispose()
-	Remove-Path "$inbox/key"
-	if (Test-File "$inbox/scratch") { Add-Line "$work/scratch" (Read-Text "$inbox/scratch") }
+	Remove-Path "$uploadDir/key"
+	if (Test-File "$uploadDir/scratch") { Add-Line "$work/scratch" (Read-Text "$uploadDir/scratch") }
 
 	$program = Get-Salt $variables
 
 	Send-Message phase place
-	$file = [IO.File]::Open("$inbox/upload", 'Open', 'ReadWrite')
+	$file = [IO.File]::Open("$uploadDir/upload", 'Open', 'ReadWrite')
 	try {
 		$file.SetLength($treeBytes)
 		$trees = [IO.Compression.ZipArchive]::new($file)
@@ -47,7 +47,7 @@ function Invoke-Work {
 	} finally {
 		$file.Dispose()
 	}
-	Remove-Path "$inbox/upload"
+	Remove-Path "$uploadDir/upload"
 	New-Folder "$work/secrets"
 	foreach ($name in $secrets.Keys) {
 		New-Folder (Get-Parent "$work/$name")
