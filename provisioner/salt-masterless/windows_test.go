@@ -36,7 +36,8 @@ func provisionMute(t *testing.T, connType string, block map[string]any) ([]strin
 func TestWhichSystemsAreProbed(t *testing.T) {
 	for _, c := range []struct{ connType, osType, want string }{
 		{"winrm", "", "powershell"},
-		{"dockerWindowsContainer", "", "powershell"},
+		// The container's shell is PowerShell already, and & is its call operator.
+		{"dockerWindowsContainer", "", "&"},
 		{"ssh", "", "printf powershell"},
 		{"docker", "", "printf"},
 		{"", "", "printf"},
