@@ -18,6 +18,9 @@ const dockerSources = `source "docker" "linux" {
   pull      = false
   discard   = true
   exec_user = var.login
+
+  # This is documented as the default, but an HCL template does not get it.
+  fix_upload_owner = true
 }
 
 source "docker" "windows" {
