@@ -22,28 +22,29 @@ import (
 
 const sweepTimeout = 15 * time.Second
 
-// plainPath is what every communicator can upload to: several pass the path through a shell unquoted.
+// plainPath matches the paths that Put can write to. Several communicators pass a path to a shell
+// unquoted, and chroot and lxd let the host's shell expand even a quoted one.
 var plainPath = regexp.MustCompile(`^[\pL\pN\pM _./=+@,:-]+$`)
 
 // Stage is a probed guest with private folders that belong to the login. If an
 // SSH connection ends while Inbox exists, the guest removes both by itself.
 type Stage struct {
 	installer.Platform
-	// Inbox is on disk. Vault is for secrets, and is empty if none were announced.
+	// Inbox is the folder for uploads, on disk. Vault is the folder for secrets, or empty if the run has none.
 	Inbox, Vault string
-	// InMemory is whether Vault is.
+	// InMemory is whether Vault is on a tmpfs.
 	InMemory bool
-	// Sudo is whether root's rights have to come from sudo.
+	// Sudo is whether our script has to be started with sudo.
 	Sudo bool
-	// CleanStdin is whether a command's streams carry any bytes unchanged, and its input ends.
-	CleanStdin bool
-	Boot       job.Boot
+	Boot job.Boot
 
 	conn                *guest.Conn
 	needs               job.Needs
 	home, cwd, saltCall string
 	// hasTar is whether the guest has both tar and gzip.
 	hasTar bool
+	// terminal is whether commands run on a terminal, so that their stdin cannot carry a file.
+	terminal bool
 }
 
 // Open probes the guest in one command. It returns job.ErrOtherSystem if the guest has no sh.
@@ -69,11 +70,13 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 		return nil, fmt.Errorf("%w%s", job.ErrOtherSystem, &answer.Other)
 	case !answer.Ended:
 		err = fmt.Errorf("%w during the first command%s", guest.ErrDisconnected, &answer.Other)
-	case !plainPath.MatchString(facts["inbox"]):
-		err = fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", path.Dir(facts["inbox"]))
+	default:
+		s.terminal = facts["terminal"] != ""
+		err = s.checkUploadsTo(path.Dir(facts["inbox"]))
 	}
 	if err != nil {
-		// A probe that never began has left nothing, and the work folder from before a reboot has to stay.
+		// After a lost connection, skip the cleanup in two cases: the probe never started, so there is nothing
+		// to remove; or the guest has rebooted, and the next probe needs the work folder from before.
 		if !errors.Is(err, guest.ErrDisconnected) || len(facts) > 0 && !needs.Returning {
 			_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
 		}
@@ -84,10 +87,29 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch, Distribution: facts["distribution"]}
 	s.hasTar = facts["tar"] != ""
 	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
-	s.Sudo, s.CleanStdin = facts["sudo"] != "", conn.Type == "ssh" && facts["terminal"] == ""
-	s.Boot = readBoot(facts)
+	s.Sudo, s.Boot = facts["sudo"] != "", readBoot(facts)
 	s.home, s.cwd, s.saltCall = facts["home"], facts["cwd"], facts["salt"]
 	return s, nil
+}
+
+// checkUploadsTo refuses a folder below which Put could not write.
+func (s *Stage) checkUploadsTo(folder string) error {
+	switch {
+	case !plainPath.MatchString(folder):
+		return fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", folder)
+	case s.uploadTakes(folder):
+	case s.terminal:
+		return fmt.Errorf("temp_config_dir: with a terminal, this builder cannot upload to %q; name a folder without a space in its path, or turn off pty in the source", folder)
+	case s.conn.QueuesCommands() && s.needs.TempDir == "":
+		// salt-ssh, which has no temp_config_dir, uploads while our script runs. A cat would wait for that script to end.
+		return fmt.Errorf("the login cannot write to /var/tmp or /tmp, and docker cannot upload to its working folder %q, which has a space; let the login write to /tmp", folder)
+	}
+	return nil
+}
+
+// uploadTakes reports whether the communicator's own upload can write to this path.
+func (s *Stage) uploadTakes(remote string) bool {
+	return s.conn.UploadsSpaces() || !strings.Contains(remote, " ")
 }
 
 func readBoot(facts map[string]string) job.Boot {
@@ -108,6 +130,7 @@ func (s *Stage) signalPrefix() string { return "/tmp/" + s.needs.ID + "." }
 // Signal implements job.Guest.
 func (s *Stage) Signal(ctx context.Context, name string) error {
 	if s.conn.QueuesCommands() {
+		// A command would wait for the very script that is waiting for this signal.
 		return s.conn.Upload(ctx, s.signalPrefix()+name, strings.NewReader(""), 0)
 	}
 	answer, err := s.ask(ctx, Script(s.variables(map[string]string{"signal": s.signalPrefix() + name}), "messages")+`true >"$signal" && send end 0`)
@@ -117,7 +140,7 @@ func (s *Stage) Signal(ctx context.Context, name string) error {
 	return err
 }
 
-// variables returns what every script is given, and more.
+// variables returns the shell variables that every script gets, together with those in more.
 func (s *Stage) variables(more map[string]string) map[string]string {
 	all := map[string]string{
 		"id":                s.needs.ID,
@@ -154,12 +177,13 @@ func (s *Stage) Path(name string) string {
 	return path.Clean(name)
 }
 
-// Put writes a file in Inbox or Vault. The guest must still check that all of it arrived.
+// Put writes a file in Inbox or Vault. The file can be short without an error, so the guest must check it.
 func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size int64) error {
-	if !s.CleanStdin {
+	// Over SSH, cat is quicker: scp needs twice its round trips, and Packer's sftp one more for each 32 KiB.
+	catIsQuicker := s.conn.Type == "ssh" && !s.terminal
+	if !catIsQuicker && s.uploadTakes(remote) {
 		return s.conn.Upload(ctx, remote, content, size)
 	}
-	// scp needs twice the round trips of a command, and Packer's sftp one more for each 32 KiB.
 	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), content)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("writing %q failed with status %d: %s", remote, status, strings.TrimSpace(output))
@@ -168,12 +192,12 @@ func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size 
 }
 
 // Sweep stops the run's script if there is one, and removes the staging folders.
-// It works for a short time even if ctx has ended.
+// It has a short timeout of its own, so it works after ctx has ended.
 func (s *Stage) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
 	defer cancel()
 	if s.conn.QueuesCommands() {
-		// Our command would wait for the script, which this file stops.
+		// docker would hold the next command back until the script has ended, so stop the script with an upload first.
 		_ = s.Signal(ctx, "stop")
 	}
 	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "places", "sweep")+`sweep "$id" && send end 0`)
