@@ -5,12 +5,79 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
     - unconvert
     - wastedassign
   settings:
+    # The layers of docs/architecture.md, from the bottom up. Each denies all of this module but what it allows.
+    depguard:
+      rules:
+        host:
+          list-mode: lax
+          files: ["**/internal/host/**", "!$test"]
+          deny: &upwards
+            - pkg: github.com/packerpluginsalt/packer-plugin-salt/
+              desc: it lies in a higher layer; see docs/architecture.md
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+        salt:
+          list-mode: lax
+          files: ["**/internal/salt/**", "!**/judge/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+        guest:
+          list-mode: lax
+          files: ["**/internal/guest/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
+        run:
+          list-mode: lax
+          files: ["**/internal/run/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/run
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/*.go", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/run
+        options:
+          list-mode: lax
+          files: ["**/internal/options/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/run
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/engine$
+        appliers:
+          list-mode: lax
+          files: ["**/internal/engine/*/*.go", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/
+        packer:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/options/**", "!**/internal/guest/*.go", "!$test"]
+          deny:
+            - pkg: github.com/hashicorp/packer-plugin-sdk
+              desc: only the packages options and guest, and the components, know of Packer
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -122,7 +122,7 @@ func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string
 		}
 	}
 
-	testscript.RunT(inline{t}, testscript.Params{
+	testscript.RunT(inline{t, file}, testscript.Params{
 		Files:              []string{file},
 		Cmds:               commands,
 		RequireUniqueNames: true,
@@ -137,13 +137,6 @@ func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string
 		},
 	})
 }
-
-// inline makes testscript run its one script in the current test, instead of in a subtest.
-type inline struct{ *testing.T }
-
-func (t inline) Run(_ string, f func(testscript.T)) { f(t) }
-func (inline) Parallel()                            {}
-func (inline) Verbose() bool                        { return testing.Verbose() }
 
 // checkOutcome fails the scenario unless a command failed exactly when it was negated.
 func checkOutcome(ts *testscript.TestScript, neg bool, err error) {
