@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +23,10 @@ var ErrDisconnected = errors.New("the connection to the guest was lost")
 // stallLimit is how long a transfer may make no progress. It is long because Packer and SSH
 // buffer megabytes, which a slow link has to send before they read from us again.
 const stallLimit = 5 * time.Minute
+
+// dockerChownFailed is the docker builder's error when the chown of fix_upload_owner fails after
+// a successful copy. Errors come from the builder as text, so there is no type to look for.
+const dockerChownFailed = "Failed to set owner of the uploaded file"
 
 // Conn is the builder's connection. Its methods return as soon as their context
 // ends, but no communicator stops the command or transfer itself.
@@ -108,7 +113,12 @@ func (c *Conn) Upload(ctx context.Context, remote string, content io.Reader, siz
 	var info os.FileInfo = fileInfo{name: path.Base(remote), size: size}
 	ctx, content, stop := cancelOnStall(ctx, content)
 	defer stop()
-	return callUnlessCancelled(ctx, func() error { return c.comm.Upload(remote, content, &info) })
+	err := callUnlessCancelled(ctx, func() error { return c.comm.Upload(remote, content, &info) })
+	if err != nil && strings.Contains(err.Error(), dockerChownFailed) {
+		// The file has arrived, and its owner does not matter. Our running script may have read and removed it already.
+		return nil
+	}
+	return err
 }
 
 // cancelOnStall returns a context that ends when content, which may be nil, has not been

@@ -79,3 +79,22 @@ func TestSlowUploadGoesOnUntilItStalls(t *testing.T) {
 		}
 	})
 }
+
+type failingUploader struct {
+	packer.Communicator
+	message string
+}
+
+func (f failingUploader) Upload(string, io.Reader, *os.FileInfo) error { return errors.New(f.message) }
+
+// The running script can remove a signal file between docker's copy and its chown.
+func TestUploadIgnoresOnlyDockersChown(t *testing.T) {
+	for message, arrived := range map[string]bool{
+		"Failed to set owner of the uploaded file: exit status 1, chown: cannot access '/x': No such file or directory": true,
+		"Failed to upload to '/x' in container: No such container. exit status 1.":                                      false,
+	} {
+		if err := New(failingUploader{message: message}, nil).Upload(t.Context(), "/x", bytes.NewReader(nil), 0); (err == nil) != arrived {
+			t.Errorf("after %q: got %v", message, err)
+		}
+	}
+}
