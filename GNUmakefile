@@ -43,7 +43,7 @@ demo:
 
 bench:
 	@scripts/fetch test-packages
-	@echo guest salt-3008 packer packer-1.6.6 | $(FETCH)
+	@echo guest debs salt-3008 packer packer-1.6.6 | $(FETCH)
 	go run ./bench
 
 # Builds the release archives into dist/, without a tag and without publishing.

@@ -16,6 +16,7 @@ overlay() {
 }
 
 mount -t tmpfs -o mode=755 tmpfs "$PWD"
+[ -z "${DISK-}" ] || mount --bind "$DISK" "$PWD"
 cd "$PWD"
 overlay "$ROOT" root root
 [ -z "$SALT" ] || overlay "$SALT" salt "root$SALT_HOME"

@@ -52,6 +52,8 @@ type Options struct {
 	Reboots bool
 	// RoundTrip is the delay that the relay adds.
 	RoundTrip time.Duration
+	// Disk, if set, is an empty folder of the host that takes the guest's writes in place of memory. The caller removes it.
+	Disk string
 }
 
 // Guest is a running guest.
@@ -114,6 +116,9 @@ func (g *Guest) boot(dir, publicKey string, opts Options) error {
 	}
 	if opts.Salt != "" {
 		env = append(env, "SALT="+testenv.Cache("salt", opts.Salt))
+	}
+	if opts.Disk != "" {
+		env = append(env, "DISK="+opts.Disk)
 	}
 	if opts.Bare {
 		env = append(env, "BARE=1")
