@@ -75,6 +75,8 @@ type Shared struct {
 	VerifyIdempotent bool `mapstructure:"verify_idempotent"`
 	// Globs on state ids. The changes of these states count neither for `verify_idempotent` nor for `max_passes`.
 	IdempotentIgnore []string `mapstructure:"idempotent_ignore"`
+	// Install `pkg.installed` states that follow one another in one transaction, and let the package manager skip its waits for the disk. It works with apt.
+	FastPackages bool `mapstructure:"fast_packages"`
 	// Where on the host to write a report, after a failure too: JUnit if the name ends in `.xml`, JSON otherwise.
 	ReportFile string `mapstructure:"report_file"`
 	// Where on the host to write the whole record of the run, masked and as it goes: Salt's log, and each state's changes and output.

@@ -93,6 +93,7 @@ type Settings struct {
 	Highstate        bool
 	Call             Call
 	VerifyIdempotent bool
+	FastPackages     bool
 	// ConsoleLog is whether Salt writes its log to stderr.
 	ConsoleLog bool
 	// FileLogLevel is that of the log which Salt sends for log_file, or empty for none.
@@ -150,6 +151,7 @@ func (s Settings) Files() map[string][]byte {
 		"states":           s.States,
 		"highstate":        s.Highstate,
 		"verify":           s.VerifyIdempotent,
+		"fast_packages":    s.FastPackages,
 		"output":           s.Call.WantsOutput,
 		"console_log":      s.ConsoleLog,
 		"salt_ssh":         s.SaltSSH,

@@ -25,6 +25,8 @@ class Hook(NamedTuple):
     # The first series that needs it.
     since: int = 3006
     only_windows: bool = False
+    # The last series that needs it.
+    until: int = 9999
 
 
 HOOKS: Dict[str, Hook] = {
@@ -42,8 +44,17 @@ HOOKS: Dict[str, Hook] = {
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
     ),
+    # In the guest, with max_reboots or fast_packages.
+    "commands": Hook(
+        "salt.utils.timed_subprocess:TimedProc.__init__",
+        "hold back a reboot until Salt has stopped, and let dpkg skip its waits for the disk",
+    ),
+    # In the guest, with fast_packages.
+    "module-refresh": Hook("salt.state:State.module_refresh", "load modules once for all states that are joined"),
+    "pending-refresh": Hook("salt.utils.pkg:check_refresh", "find the states that refresh the package lists"),
+    "requisites": Hook("salt.state:State._check_requisites", "join only states that are sure to run", since=3008),
+    "old-requisites": Hook("salt.state:State.check_requisite", "join only states that are sure to run", until=3007),
     # In the guest, with max_reboots.
-    "commands": Hook("salt.utils.timed_subprocess:TimedProc.__init__", "hold back a reboot until Salt has stopped"),
     "windows-reboot": Hook(
         "win32api:InitiateSystemShutdown", "hold back system.reboot until Salt has stopped", only_windows=True
     ),
@@ -89,6 +100,8 @@ GRAINS_WRITER = "setvals"
 STATE_RESULT_LOGGER = "format_log"
 # In Salt's YAML renderer, this variable holds the text that Jinja has made.
 YAML_TEXT = "yaml_data"
+# The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
+APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")
 
 _used: Set[str] = set()
 
@@ -107,7 +120,8 @@ def series() -> int:
 
 
 def needed(name: str) -> bool:
-    return series() >= HOOKS[name].since and (os.name == "nt" or not HOOKS[name].only_windows)
+    hook = HOOKS[name]
+    return hook.since <= series() <= hook.until and (os.name == "nt" or not hook.only_windows)
 
 
 def _find(name: str) -> Tuple[Any, str, Any]:
@@ -151,6 +165,22 @@ def pillar_of(renderers: Any) -> Any:
         return renderers._dict.pack.get("__pillar__")
     except AttributeError as error:
         raise HookError("render", "finds no pillar") from error
+
+
+def functions_of_states(runner: Any) -> Any:
+    """Return what states know as __salt__, given the runner that the hook "state-call" is called with."""
+    try:
+        return runner.states.pack["__salt__"]
+    except (AttributeError, KeyError) as error:
+        raise HookError("state-call", "finds no execution modules") from error
+
+
+def unwrapped(loaded: Any) -> Any:
+    """Return the function behind an item of __salt__. The item itself looks its name up anew at each call."""
+    try:
+        return loaded.func
+    except AttributeError as error:
+        raise HookError("state-call", "cannot replace an execution function") from error
 
 
 def require_used(name: str) -> None:

@@ -4,7 +4,7 @@ import collections
 import contextlib
 from typing import Any, Callable, Dict, Iterator, List, Set, Tuple
 
-from packer_salt import hooks, log, log_file, missing, results, run
+from packer_salt import aggregate, hooks, log, log_file, missing, results, run
 
 
 @contextlib.contextmanager
@@ -48,7 +48,8 @@ class _Announcer:
         }
         self.tags.append(tag)
         try:
-            returned = usual(runner, low, running, chunks, *args, **kwargs)
+            with aggregate.watching(low):
+                returned = usual(runner, low, running, chunks, *args, **kwargs)
         finally:
             self.tags.pop()
         # Salt 3008 also returns whether the state has to wait.

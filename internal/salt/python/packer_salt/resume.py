@@ -9,7 +9,7 @@ import os
 import time
 from typing import Any, Callable, Dict, List, Set, Tuple
 
-from packer_salt import hooks, reboot, results, run
+from packer_salt import fast_packages, hooks, reboot, results, run
 
 # What Salt's state function seems to return when a reboot has stopped it.
 STOPPED = ["A state reboots the guest"]
@@ -21,9 +21,14 @@ class _Stop(BaseException):
 
 def apply(function: Callable[[], Any]) -> Any:
     """Call a state function, and return its result or STOPPED."""
-    if not run.settings()["watch_reboots"]:
-        return function()
+    # This comes first, so that it sees no state whose result comes from a record.
+    with fast_packages.if_asked():
+        return _apply_until_reboot(function) if run.settings()["watch_reboots"] else function()
+
+
+def _apply_until_reboot(function: Callable[[], Any]) -> Any:
     states = _States()
+    fast_packages.leave_out(states.records)
     hooks.wrap("state-call", states.call)
     try:
         returned = function()
@@ -64,7 +69,9 @@ class _States:
                 self._stop(going_down=True)
             return usual(runner, low, *args, **kwargs)
 
-        self.stop_if_rebooting()
+        # After a reboot, the states of a joint install would find their packages there, and report no changes.
+        if not fast_packages.under_way():
+            self.stop_if_rebooting()
         tag = hooks.get("state-tag")(low)
         # For a prereq, Salt first calls a state in test mode. That answer has to stay the same too.
         testing = bool(low.get("__prereq__"))

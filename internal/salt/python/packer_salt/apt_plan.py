@@ -1,0 +1,102 @@
+"""Decides how many of a row of states apt can serve in one transaction, with the outcome of one for each."""
+
+import logging
+from typing import Dict, Iterable, List, NamedTuple, Set
+
+from packer_salt import apt, apt_order
+from packer_salt.apt_shares import Doubt, Index, Resolver
+
+log = logging.getLogger(__name__)
+
+_INSTALLED = ("install ok installed", "hold ok installed")
+_ABSENT = ("deinstall ok config-files", "unknown ok not-installed", "install ok not-installed")
+
+
+class Share(NamedTuple):
+    # What the state has to name to apt, which marks just these as installed by hand.
+    targets: List[str]
+    # The versions of those packages, and of all that they bring along.
+    versions: Dict[str, str]
+
+
+def plan(requests: List[List[str]], seen: Dict[str, str], options: List[str]) -> List[Share]:
+    """Return the shares of the leading states that can be joined, or nothing. The last share is not empty.
+
+    Each request has the packages that one state names. seen is Salt's list of the installed packages.
+    """
+    known = apt.known_to_dpkg()
+    present = [package for package in known if package.fields["Status"] in _INSTALLED]
+    if any(package.fields["Status"] not in _INSTALLED + _ABSENT for package in known):
+        log.info("fast_packages: dpkg has unfinished work")
+        return []
+    # Salt then reports what a command has installed as a change of the next state.
+    if {(each.name, each.version) for each in present} != {(name.split(":")[0], seen[name]) for name in seen}:
+        log.info("fast_packages: Salt's list of packages is out of date")
+        return []
+    settings = apt.settings(options)
+    installed = Index(
+        package
+        for package in present
+        if package.fields["Architecture"] in (settings.architecture, "all") or package.fields["Multi-Arch"] == "foreign"
+    )
+
+    requests = [[name for name in names if name not in seen] for names in requests]
+    while sum(map(bool, requests)) > 1:
+        named = [name for names in requests for name in names]
+        simulation = apt.simulate(named, options)
+        if simulation and simulation.new:
+            resolver = Resolver(installed, Index(apt.describe(simulation.new)), settings.followed)
+            shares = _until_order_matters(_shares(resolver, requests), resolver, settings, options)
+            if not shares:
+                return []
+            targets = [name for share in shares for name in share.targets]
+            if targets != named:
+                simulation = apt.simulate(targets, options)
+            if simulation == apt.Simulation(versions_of(shares), touches_others=False):
+                return shares
+            requests = requests[: len(shares)]
+        # A package is missing or in conflict with another, and apt does not say which state has brought it.
+        log.info("fast_packages: apt would not simply add the packages of the next %d states", len(requests))
+        requests = requests[: len(requests) // 2]
+    return []
+
+
+def versions_of(shares: Iterable[Share]) -> Dict[str, str]:
+    return {name: version for share in shares for name, version in share.versions.items()}
+
+
+def _shares(resolver: Resolver, requests: List[List[str]]) -> List[Share]:
+    shares = []
+    earlier: Set[str] = set()
+    for names in requests:
+        try:
+            share = resolver.share(names, earlier)
+        except Doubt as doubt:
+            log.info("fast_packages: %s cannot join: %s", ", ".join(names), doubt)
+            break
+        versions = {name: resolver.new.packages[name].version for name in sorted(share)}
+        shares.append(Share([name for name in names if name in share], versions))
+        earlier |= share
+    return _worth_joining(shares)
+
+
+def _until_order_matters(
+    shares: List[Share], resolver: Resolver, settings: apt.Settings, options: List[str]
+) -> List[Share]:
+    paths = apt.download([resolver.new.packages[name] for name in versions_of(shares)], settings.archives, options)
+    earlier: List[apt_order.Deb] = []
+    for at, share in enumerate(shares):
+        debs = [apt_order.Deb(name, paths[name]) for name in share.versions]
+        try:
+            apt_order.check(debs, earlier, resolver.required_by)
+        except Doubt as doubt:
+            log.info("fast_packages: %s cannot join: %s", ", ".join(share.targets), doubt)
+            return _worth_joining(shares[:at])
+        earlier += debs
+    return shares
+
+
+def _worth_joining(shares: List[Share]) -> List[Share]:
+    """Return the shares up to the last that has packages, if two have."""
+    filled = [at for at, share in enumerate(shares) if share.targets]
+    return shares[: filled[-1] + 1] if len(filled) > 1 else []
