@@ -5,6 +5,8 @@ import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 // Hear takes the messages of our Python that both provisioners treat alike, and ignores any other.
 func (r *Run) Hear(kind, text string) {
 	switch kind {
+	case wire.Note:
+		r.Say(text)
 	case wire.Rendering:
 		r.rendering(text)
 	case wire.Running:

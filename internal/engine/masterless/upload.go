@@ -97,6 +97,7 @@ func (v *visit) job(first engine.Step) job.Job {
 		States:          v.States,
 		Highstate:       len(v.States) == 0 && v.CustomState == "",
 		Call:            v.Call,
+		FastPackages:    v.FastPackages,
 		FileLogLevel:    v.Data.FileLogLevel,
 		MayKeep:         v.arrival.MayKeep,
 		ConsoleLog:      v.ShowSaltsOutput,

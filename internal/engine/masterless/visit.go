@@ -166,8 +166,6 @@ func (v *visit) saveLine(text string) {
 
 func (v *visit) show(step engine.Step, e event) {
 	switch e.kind {
-	case wire.Note:
-		v.Output.Say(e.text)
 	case wire.Phase:
 		v.Output.Phase(e.text)
 	case wire.Version:

@@ -92,6 +92,7 @@ func (v *visit) startAgent() (digest string, err error) {
 			Pillarenv:    v.Pillarenv,
 			FileLogLevel: v.Data.FileLogLevel,
 			Highstate:    len(v.States) == 0,
+			FastPackages: v.FastPackages,
 			WatchReboots: v.arrival.WatchReboots,
 			MayReboot:    v.arrival.MayReboot,
 			SaltSSH: &minion.SaltSSH{
