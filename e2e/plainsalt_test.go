@@ -148,6 +148,9 @@ func (w twins) applyWith(provisioner string, g *testguest.Guest) (lines []string
 	if w.states != nil {
 		block["states"] = w.states
 	}
+	for _, option := range header(w.t, filepath.Join(w.folder, "about"), "set") {
+		block[option] = true
+	}
 	if w.has("pillar") {
 		block["local_pillar_roots"] = filepath.Join(w.folder, "pillar")
 	}

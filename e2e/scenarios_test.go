@@ -90,7 +90,8 @@ func runScenario(t *testing.T, file, saltVersion string) {
 	testenv.Tool(t, "packer")
 	testenv.Fetched(t, "guest", "usr", "sbin", "sshd")
 	vars := append(packerEnvironment(t, saltVersion),
-		"REPO="+testenv.Root(), "SALT_VERSION="+saltVersion, "SALT_SERIES="+testenv.Series(t, saltVersion))
+		"REPO="+testenv.Root(), "SALT_VERSION="+saltVersion, "SALT_SERIES="+testenv.Series(t, saltVersion),
+		"PACKAGE_TREES="+os.Getenv("PACKAGE_TREES"))
 	for _, need := range header(t, file, "needs") {
 		switch need {
 		case "ansible", "wheels":
