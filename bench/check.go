@@ -9,8 +9,13 @@ import (
 	"strings"
 )
 
-// check fails unless the guest has every file that the states describe, with the right content.
+// check fails unless the guest has every package and file that the states describe, with the right content.
 func (w workload) check(ctx context.Context, t *trial) error {
+	if w.packages > 0 {
+		if err := t.checkPackages(ctx); err != nil || w.checksums() == "" {
+			return err
+		}
+	}
 	cmd := t.guest.Command(ctx, `cd "$1"; sha256sum --check --quiet --strict`, output)
 	cmd.Stdin = strings.NewReader(w.checksums())
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
 	"time"
 )
 
@@ -68,16 +66,7 @@ func init() {
 
 // runFloor adds up what no provisioner can avoid: Packer's connection, and Salt on trees that are already in place.
 func runFloor(ctx context.Context, t *trial) error {
-	pack := exec.CommandContext(ctx, "tar", "-C", t.trees, "-c", "salt", "pillar")
-	unpack := t.guest.Command(ctx, "tar -C /srv -x --no-same-owner")
-	var err error
-	if unpack.Stdin, err = pack.StdoutPipe(); err != nil {
-		return err
-	}
-	if err := pack.Start(); err != nil {
-		return err
-	}
-	if err := errors.Join(unpack.Run(), pack.Wait()); err != nil {
+	if err := t.pipe(ctx, "tar -C /srv -x --no-same-owner", t.trees, "salt", "pillar"); err != nil {
 		return fmt.Errorf("placing the trees: %w", err)
 	}
 	if err := connect(ctx, t); err != nil {

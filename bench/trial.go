@@ -31,6 +31,8 @@ type trial struct {
 	trees string
 	// home is empty at first. cache is Packer's, and lasts for the whole comparison.
 	home, cache string
+	// packages are those that the states install.
+	packages []string
 
 	elapsed   time.Duration
 	megabytes float64
@@ -58,14 +60,42 @@ func (l *lab) try(ctx context.Context, dir string, c comparison, s subject) (*tr
 	if c.withoutSalt {
 		options.Salt = ""
 	}
+	if t.packages, err = work.packageNames(); err != nil {
+		return nil, err
+	}
+	if t.packages != nil {
+		var remove func()
+		if options.Disk, remove, err = newDisk(); err != nil {
+			return nil, err
+		}
+		defer remove()
+	}
 	if t.guest, err = testguest.Start(options); err != nil {
 		return nil, err
 	}
 	defer t.guest.Close()
+	if t.packages != nil {
+		if err := t.preparePackages(ctx); err != nil {
+			return nil, fmt.Errorf("preparing the packages: %w", err)
+		}
+	}
 	if err := s.run(ctx, t); err != nil || s.idle {
 		return t, err
 	}
 	return t, work.check(ctx, t)
+}
+
+// pipe runs a script in the guest, with a tar archive of these names in a folder of the host as its input.
+func (t *trial) pipe(ctx context.Context, script, folder string, names ...string) (err error) {
+	pack := exec.CommandContext(ctx, "tar", append([]string{"-C", folder, "-c"}, names...)...)
+	unpack := t.guest.Command(ctx, script)
+	if unpack.Stdin, err = pack.StdoutPipe(); err != nil {
+		return err
+	}
+	if err := pack.Start(); err != nil {
+		return err
+	}
+	return errors.Join(unpack.Run(), pack.Wait())
 }
 
 // timed runs a command and adds its time to the trial's.

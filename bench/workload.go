@@ -33,6 +33,10 @@ type workload struct {
 	command string
 	// pillarLength is that of the inline pillar's key big, which one more state writes down.
 	pillarLength int
+	// packages is a number of pkg.installed states, each for a real Debian package. The guest is then on a real disk.
+	packages int
+	// packageFiles puts a file.managed state after each of them.
+	packageFiles bool
 }
 
 // typical is shaped like the trees that people bring: a few formulas, of whose files one run uses a small part.
@@ -114,6 +118,12 @@ func (w workload) contents() (host, guest map[string]string) {
 		host["salt/length.sls"] = output + "/length:\n  file.managed:\n    - contents: '{{ pillar.big | length }}'\n"
 		guest["length"] = fmt.Sprintln(w.pillarLength)
 	}
+	if w.packages > 0 {
+		top += "    - packages\n"
+	}
+	for i := 0; w.packageFiles && i < w.packages; i++ {
+		guest[fmt.Sprintf("package%d", i)] = "configured\n"
+	}
 	host["salt/top.sls"] = top
 	folders := []string{"files/", "config/", "package/", "test/", ""}
 	if w.flat {
@@ -141,6 +151,13 @@ func text(random *rand.Rand) string {
 // write makes the folders salt and pillar in dir.
 func (w workload) write(dir string) error {
 	host, _ := w.contents()
+	packages, err := w.packageNames()
+	if err != nil {
+		return err
+	}
+	if packages != nil {
+		host["salt/packages.sls"] = w.packageStates(packages)
+	}
 	for name, content := range host {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
