@@ -145,6 +145,11 @@ def download(packages: List[Package], archives: str, options: List[str]) -> Dict
     return paths
 
 
+def mark_automatic(names: List[str]) -> None:
+    if names:
+        output("apt-mark", "auto", *names)
+
+
 def remove_unfinished(names: Set[str]) -> None:
     """Remove those of the packages that a failed install has left half-way, so that apt can go on.
 

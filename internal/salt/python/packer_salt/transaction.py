@@ -64,15 +64,20 @@ class Transaction:
         if self.common_errors:
             info = {"errors": self.common_errors, "changes": changes}
             raise CommandExecutionError("Problem encountered installing package(s)", info=info)
-        self.one_by_one = self.one_by_one or set(changes) != set(share.versions)
+        missing = [name for name in share.versions if name not in changes]
+        self.one_by_one = self.one_by_one or bool(missing)
         if not self.one_by_one:
             return changes
+        # These have to be named, since apt does not look at what a package recommends once that is installed.
+        dependencies = [name for name in missing if name not in share.targets]
         try:
-            self.pkg.install(**arguments)
+            self.pkg.install(**dict(arguments, pkgs=[*arguments["pkgs"], *dependencies]))
         except CommandExecutionError as error:
             if error.info:
                 error.info["changes"] = _as_changes(before, self.list_pkgs())
             raise
+        finally:
+            apt.mark_automatic(dependencies)
         return _as_changes(before, self.list_pkgs())
 
 
