@@ -93,24 +93,29 @@ def known_to_dpkg() -> List[Package]:
     return _packages(_text("dpkg-query", "--show", "--showformat", layout + "\n"))
 
 
-class Simulation(NamedTuple):
+class Preview(NamedTuple):
     # The versions of the packages that would be new.
     new: Dict[str, str]
-    # This is whether any other package would be upgraded, removed or configured.
-    touches_others: bool
+    # This is false if any other package would be upgraded, downgraded or removed.
+    only_adds: bool
+    # The paths of the packages that are in a local repository. apt does not copy those.
+    local_files: Dict[str, str]
 
 
-def simulate(names: Iterable[str], options: List[str]) -> Optional[Simulation]:
+def preview(names: Iterable[str], options: List[str]) -> Optional[Preview]:
     """Return what installing the packages would do, or None if apt would refuse."""
+    # --simulate would take several times as long.
+    listing = ["-y", "--print-uris", "--verbose-versions", "-o", "quiet=1", "-o", "APT::Get::HideAutoRemove=1"]
     try:
-        text = _text("apt-get", "-q", "-y", "--simulate", *options, "install", *names)
+        text = _text("apt-get", *listing, *options, "install", *names)
     except CommandError as error:
         log.debug("fast_packages: %s", error)
         return None
-    # An upgrade has the old version, in square brackets, after the name.
-    new = dict(re.findall(r"^Inst ([^\s:]+) \((\S+) ", text, re.MULTILINE))
-    touched = re.findall(r"^(?:Inst|Conf|Remv|Purg) (\S+)", text, re.MULTILINE)
-    return Simulation(new, not set(touched) <= set(new))
+    section = "".join(re.findall(r"^The following NEW packages will be installed:\n((?: .*\n)+)", text, re.MULTILINE))
+    new = dict(re.findall(r"^ +([^\s:]+) \((\S+)\)$", section, re.MULTILINE))
+    only_adds = f"\n0 upgraded, {len(new)} newly installed, 0 to remove " in text
+    local = re.findall(r"^'file:(\S+)' ([^\s_]+)_", text, re.MULTILINE)
+    return Preview(new, only_adds, {name: urllib.parse.unquote(path) for path, name in local})
 
 
 def describe(versions: Dict[str, str]) -> List[Package]:
@@ -129,19 +134,16 @@ def offers(names: Set[str]) -> Dict[str, List[str]]:
     return found
 
 
-def download(packages: List[Package], archives: str, options: List[str]) -> Dict[str, str]:
+def download(packages: List[Package], archives: str, local_files: Dict[str, str], options: List[str]) -> Dict[str, str]:
     """Download what is not there yet, and return the path of each package's file."""
     paths = {}
     for package in packages:
         file = f"{package.name}_{package.version.replace(':', '%3a')}_{package.fields['Architecture']}.deb"
-        paths[package.name] = os.path.join(archives, file)
-    install = ["apt-get", "-q", "-y", *options, "install", *(f"{each.name}={each.version}" for each in packages)]
+        path = os.path.join(archives, file)
+        paths[package.name] = path if os.path.exists(path) else local_files.get(package.name, path)
     if not all(map(os.path.exists, paths.values())):
-        output(*install, "--download-only")
-    # apt leaves the files of a local repository where they are.
-    if not all(map(os.path.exists, paths.values())):
-        for path, name in re.findall(r"^'file:(\S+)' ([^\s_]+)_", _text(*install, "--print-uris"), re.MULTILINE):
-            paths[name] = urllib.parse.unquote(path)
+        exactly = [f"{package.name}={package.version}" for package in packages]
+        output("apt-get", "-q", "-y", "--download-only", *options, "install", *exactly)
     return paths
 
 

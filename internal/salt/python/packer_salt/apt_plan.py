@@ -43,16 +43,19 @@ def plan(requests: List[List[str]], seen: Dict[str, str], options: List[str]) ->
     requests = [[name for name in names if name not in seen] for names in requests]
     while sum(map(bool, requests)) > 1:
         named = [name for names in requests for name in names]
-        simulation = apt.simulate(named, options)
-        if simulation and simulation.new:
-            resolver = Resolver(installed, Index(apt.describe(simulation.new)), settings.followed)
-            shares = _until_order_matters(_shares(resolver, requests), resolver, settings, options)
+        preview = apt.preview(named, options)
+        if preview and preview.new:
+            resolver = Resolver(installed, Index(apt.describe(preview.new)), settings.followed)
+            shares = _shares(resolver, requests)
+            packages = [resolver.new.packages[name] for name in versions_of(shares)]
+            paths = apt.download(packages, settings.archives, preview.local_files, options)
+            shares = _until_order_matters(shares, resolver, paths)
             if not shares:
                 return []
             targets = [name for share in shares for name in share.targets]
             if targets != named:
-                simulation = apt.simulate(targets, options)
-            if simulation == apt.Simulation(versions_of(shares), touches_others=False):
+                preview = apt.preview(targets, options)
+            if preview and preview.only_adds and preview.new == versions_of(shares):
                 return shares
             requests = requests[: len(shares)]
         # A package is missing or in conflict with another, and apt does not say which state has brought it.
@@ -80,10 +83,7 @@ def _shares(resolver: Resolver, requests: List[List[str]]) -> List[Share]:
     return _worth_joining(shares)
 
 
-def _until_order_matters(
-    shares: List[Share], resolver: Resolver, settings: apt.Settings, options: List[str]
-) -> List[Share]:
-    paths = apt.download([resolver.new.packages[name] for name in versions_of(shares)], settings.archives, options)
+def _until_order_matters(shares: List[Share], resolver: Resolver, paths: Dict[str, str]) -> List[Share]:
     earlier: List[apt_order.Deb] = []
     for at, share in enumerate(shares):
         debs = [apt_order.Deb(name, paths[name]) for name in share.versions]

@@ -1,6 +1,6 @@
 """Works out which packages each state would install if the states ran one by one. We call those its share.
 
-Asking apt for each state would take much of the time that is to be saved. So apt simulates the joint install
+Asking apt for each state would take much of the time that is to be saved. So apt previews the joint install
 once, and we follow the dependencies of its packages. That is certain only while apt has no real choice to make.
 """
 

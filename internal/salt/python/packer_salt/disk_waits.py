@@ -1,6 +1,6 @@
 """Lets dpkg skip its wait for the disk after each file, and syncs once instead.
 
-The option goes on the command line of apt-get, so nothing of it stays in the guest.
+The options go on the command line of apt-get, so nothing of them stays in the guest.
 """
 
 import contextlib
@@ -10,7 +10,8 @@ from typing import Any, Callable, Iterator
 
 from packer_salt import hooks
 
-_UNSAFE_IO = ["-o", "DPkg::Options::=--force-unsafe-io"]
+# Without the second, apt writes its whole cache of tens of megabytes anew after each install. It notices a stale one.
+_OPTIONS = ["-o", "DPkg::Options::=--force-unsafe-io", "-o", "Dir::Cache::pkgcache="]
 # A command with one of these words may stop the guest before our own sync.
 _MAY_STOP_GUEST = re.compile(r"reboot|shutdown|poweroff|halt|kexec|sysrq")
 
@@ -45,12 +46,17 @@ def _sync() -> None:
         _needs_sync = False
 
 
+def _changes_packages(args: Any) -> bool:
+    # Under systemd, Salt puts systemd-run and its options in front.
+    is_apt_get = isinstance(args, list) and "apt-get" in args and args[0] in ("apt-get", "systemd-run")
+    return is_apt_get and args[-1] not in ("update", "clean")
+
+
 def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs: Any) -> None:
     global _needs_sync
-    # Under systemd, Salt puts systemd-run and its options in front.
-    if _skipping and isinstance(args, list) and "apt-get" in args and args[0] in ("apt-get", "systemd-run"):
+    if _skipping and _changes_packages(args):
         at = args.index("apt-get") + 1
-        args = [*args[:at], *_UNSAFE_IO, *args[at:]]
+        args = [*args[:at], *_OPTIONS, *args[at:]]
         _needs_sync = True
     elif _needs_sync and _MAY_STOP_GUEST.search(str(args)):
         _sync()

@@ -16,9 +16,10 @@ sys.path.insert(0, os.path.join(work, "python"))
 os.chdir(scratch)
 os.environ.update(APT_CONFIG=os.path.abspath("apt.conf"), DPKG_ADMINDIR=scratch, LC_ALL="C")
 
-from packer_salt import apt_plan, deb_versions  # noqa: E402
+from packer_salt import apt, apt_plan, deb_versions  # noqa: E402
 
 # These packages have no files or scripts. The scenarios cover those.
+apt.download = lambda *_: {}
 apt_plan._until_order_matters = lambda shares, *_: shares
 
 NAMES = [f"p{number:02}" for number in range(20)]
@@ -86,7 +87,7 @@ def joined_states(seed):
     """Check the plan for one row of states, and return how many it joins."""
     rng = random.Random(seed)
     paragraphs = repository(rng)
-    write("lists/_repository_._Packages", "".join(f"{text}Filename: ./x.deb\nSize: 1\n\n" for text in paragraphs.values()))
+    write("lists/_repository_._Packages", "".join(f"{text}Filename: ./x.deb\nSize: 1\nSHA256: {'0' * 64}\n\n" for text in paragraphs.values()))
     system = System(paragraphs, rng.choice([[], [], ["-o", "APT::Install-Recommends=0"], ["-o", "APT::Install-Suggests=1"]]))
     system.install([f"{name}={version}" for name, version in rng.sample(sorted(paragraphs), 2)])
 
@@ -113,11 +114,12 @@ def check_versions():
         assert deb_versions.fulfils(first, relation, second) == holds, f"{first} {relation} {second} is {holds}"
 
 
+os.makedirs("archives/partial", exist_ok=True)
 write("sources.list", "deb [trusted=yes] file:/repository ./\n")
 write(
     "apt.conf",
     f"""Dir::Etc "{scratch}"; Dir::State "{scratch}"; Dir::State::Status "{scratch}/status"; Dir::Log "{scratch}";
-    Dir::Cache "{scratch}"; Dir::Cache::pkgcache ""; Dir::Cache::srcpkgcache "";""",
+    Debug::NoLocking "true"; Dir::Cache "{scratch}"; Dir::Cache::pkgcache ""; Dir::Cache::srcpkgcache "";""",
 )
 check_versions()
 joined = [joined_states(seed) for seed in range(int(os.environ.get("REPOSITORIES", 30)))]

@@ -14,5 +14,5 @@ make-repository /control: cmd.run
 mkdir /facts; grep -o 'install [a-z ]*$' /var/log/apt/history.log >/facts/history:
   cmd.run
 
-# These tell when and how often apt has run.
-rm -r /var/log/apt/* /var/log/dpkg.log /var/lib/dpkg/status-old /var/cache/apt/*.bin /repository/*.deb: cmd.run
+# These logs, backups and caches tell when and how often apt has run.
+rm -r /var/log/apt/* /var/log/dpkg.log /var/lib/dpkg/status-old /var/cache/apt/*.bin: cmd.run
