@@ -129,8 +129,8 @@ def offers(names: Set[str]) -> Dict[str, List[str]]:
     for section in re.split("^Package: ", text, flags=re.MULTILINE)[1:]:
         name = section.split("\n", 1)[0]
         real = [name] if re.search(r"^Versions: *\n\S", section, re.MULTILINE) else []
-        providers = {line.split()[0] for line in section.partition("\nReverse Provides:")[2].split("\n") if line.strip()}
-        found[name] = real + sorted(providers - {name})
+        providers = re.findall(r"^\S+", section.partition("\nReverse Provides:")[2], re.MULTILINE)
+        found[name] = real + sorted(set(providers) - {name})
     return found
 
 
@@ -158,8 +158,8 @@ def remove_unfinished(names: Set[str]) -> None:
     They are not purged, which would also delete files that were there before.
     """
     half_way = ("half-installed", "unpacked", "half-configured")
-    unfinished = [each.name for each in known_to_dpkg() if each.name in names and each.fields["Status"].endswith(half_way)]
-    removal = ["dpkg", "--remove", "--force-depends", "--force-remove-reinstreq", *unfinished]
+    unfinished = names & {package.name for package in known_to_dpkg() if package.fields["Status"].endswith(half_way)}
+    removal = ["dpkg", "--remove", "--force-depends", "--force-remove-reinstreq", *sorted(unfinished)]
     for command in [removal, ["dpkg", "--triggers-only", "--pending"]] if unfinished else []:
         try:
             output(*command)

@@ -45,7 +45,7 @@ def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> 
         if low.get("install_recommends") != first.get("install_recommends"):
             return
         # The state that it requires may be one of this row, and may fail.
-        if "require" in low and not _requisites_are_met(runner, low, running, chunks):
+        if not _requisites_are_met(runner, low, running, chunks):
             return
         yield low
         previous = low

@@ -87,8 +87,10 @@ def joined_states(seed):
     """Check the plan for one row of states, and return how many it joins."""
     rng = random.Random(seed)
     paragraphs = repository(rng)
-    write("lists/_repository_._Packages", "".join(f"{text}Filename: ./x.deb\nSize: 1\nSHA256: {'0' * 64}\n\n" for text in paragraphs.values()))
-    system = System(paragraphs, rng.choice([[], [], ["-o", "APT::Install-Recommends=0"], ["-o", "APT::Install-Suggests=1"]]))
+    file_fields = f"Filename: ./x.deb\nSize: 1\nSHA256: {'0' * 64}\n\n"
+    write("lists/_repository_._Packages", "".join(text + file_fields for text in paragraphs.values()))
+    options = rng.choice([[], [], ["-o", "APT::Install-Recommends=0"], ["-o", "APT::Install-Suggests=1"]])
+    system = System(paragraphs, options)
     system.install([f"{name}={version}" for name, version in rng.sample(sorted(paragraphs), 2)])
 
     absent = [name for name in NAMES if name not in system.versions]
