@@ -5,6 +5,8 @@ import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 // Hear handles those messages from our Python code that are the same for both provisioners, and ignores the others.
 func (r *Run) Hear(kind, text string) {
 	switch kind {
+	case wire.Note:
+		r.Say(text)
 	case wire.Rendering:
 		r.rendering(text)
 	case wire.Running:

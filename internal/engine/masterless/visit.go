@@ -169,8 +169,6 @@ func (v *visit) saveLine(text string) {
 
 func (v *visit) show(step engine.Step, e event) {
 	switch e.kind {
-	case wire.Note:
-		v.Output.Say(e.text)
 	case wire.Installer:
 		if line := v.installerOutput.Add(e.text); line != "" {
 			v.Output.Say("  " + fetch.Redact(line))
