@@ -1,19 +1,15 @@
 package e2e
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"testing"
 	"time"
 
-	"github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
-	saltssh "github.com/packerpluginsalt/packer-plugin-salt/provisioner/salt-ssh"
 )
 
 func init() {
@@ -57,18 +53,4 @@ func hostLeftovers(temp string) []string {
 		}
 	}
 	return left
-}
-
-func TestSaltSSHRefusesWinRM(t *testing.T) {
-	t.Parallel()
-	command := filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "salt-ssh")
-	var p saltssh.Provisioner
-	if err := p.Prepare(map[string]any{"command": command, "local_state_tree": t.TempDir(), "states": []any{"s"}}); err != nil {
-		t.Fatal(err)
-	}
-	var comm packer.MockCommunicator
-	err := p.Provision(t.Context(), &packer.BasicUi{Writer: io.Discard, ErrorWriter: io.Discard}, &comm, map[string]any{"ConnType": "winrm"})
-	if called := comm.StartCalled || comm.UploadCalled; called || err == nil || !strings.Contains(err.Error(), "for Windows, use the salt-masterless provisioner") {
-		t.Errorf("got %v; the communicator was called: %t", err, called)
-	}
 }

@@ -66,6 +66,38 @@ func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 	}
 }
 
+func TestPrepareReportsAllProblemsTogether(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("grains", []byte("a: 1\na: 2\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	err := new(Provisioner).Prepare(block{
+		"local_state_tree": "./nowhere", "local_pillar_roots": "grains", "grains_file": "grains", "log_level": "loud",
+		"custom_state": "a", "states": []any{"b"}, "salt_call_args": "--config-dir=/etc", "exclude": []any{"["},
+		"environment_vars": []any{"hush"}, "pillar": "password: *hush", "minion_options": "cachedir: /tmp", "install_method": "magic",
+	})
+	if err == nil || strings.Contains(err.Error(), "hush") {
+		t.Fatalf("got %v, want an error without the secret", err)
+	}
+	for _, want := range []string{
+		`local_state_tree: "./nowhere" does not exist`,
+		`local_pillar_roots: "grains" is not a folder`,
+		`grains_file: "grains" is not YAML that Salt can read: line 2`,
+		`log_level: "loud" is not known; use one of`,
+		`custom_state: "a" and states both say`,
+		`salt_call_args: the flag --config-dir cannot be honoured`,
+		`exclude: "[" is not a glob pattern`,
+		`environment_vars: item 1 is not NAME=value`,
+		`pillar: line 1`,
+		`minion_options: "cachedir" is set by the plugin`,
+		`install_method: `,
+	} {
+		if !strings.Contains(err.Error(), want) {
+			t.Errorf("%q is missing from: %v", want, err)
+		}
+	}
+}
+
 func TestTextLikeAPlaceholderIsCheckedWhenTheBlockRuns(t *testing.T) {
 	raws := []any{block{"pillar": "a: b: <unknown>"}}
 	if _, err := newPlan(raws, nil); err != nil {
