@@ -29,7 +29,9 @@ Dependency = List[Relation]
 
 class Package:
     def __init__(self, paragraph: str) -> None:
-        self.fields: Dict[str, str] = dict(re.findall(r"^(\S+): *(.*)$", paragraph, re.MULTILINE))
+        # A field may go on in indented lines, and its name may be in any case.
+        fields = re.findall(r"^([^\s:]+):(.*(?:\n[ \t].*)*)", paragraph, re.MULTILINE)
+        self.fields: Dict[str, str] = {name.title(): " ".join(value.split()) for name, value in fields}
         self.name, self.version = self.fields["Package"], self.fields.get("Version", "")
 
     def relations(self, *fields: str) -> List[Dependency]:
@@ -41,6 +43,8 @@ class Settings(NamedTuple):
     architecture: str
     # The folder for downloaded packages.
     archives: str
+    # Whether apt leaves them there once they are installed.
+    keeps_downloads: bool
     # The fields whose packages apt installs along with a package.
     followed: List[str]
 
@@ -77,6 +81,7 @@ def settings(options: List[str]) -> Settings:
     keys = {
         "architecture": "APT::Architecture",
         "archives": "Dir::Cache::Archives/d",
+        "keep": "APT::Keep-Downloaded-Packages/b",
         "Recommends": "APT::Install-Recommends/b",
         "Suggests": "APT::Install-Suggests/b",
     }
@@ -84,7 +89,8 @@ def settings(options: List[str]) -> Settings:
     pairs = [word for scope in ("", "Binary::apt-get::") for name, key in keys.items() for word in (name, scope + key)]
     values = dict(word.split("=", 1) for word in shlex.split(_text("apt-config", *options, "shell", *pairs)))
     optional = [field for field in ("Recommends", "Suggests") if values.get(field) == "true"]
-    return Settings(values["architecture"], values["archives"], ["Pre-Depends", "Depends", *optional])
+    keeps_downloads = values.get("keep") != "false"
+    return Settings(values["architecture"], values["archives"], keeps_downloads, ["Pre-Depends", "Depends", *optional])
 
 
 def known_to_dpkg() -> List[Package]:
@@ -134,17 +140,9 @@ def offers(names: Set[str]) -> Dict[str, List[str]]:
     return found
 
 
-def download(packages: List[Package], archives: str, local_files: Dict[str, str], options: List[str]) -> Dict[str, str]:
-    """Download what is not there yet, and return the path of each package's file."""
-    paths = {}
-    for package in packages:
-        file = f"{package.name}_{package.version.replace(':', '%3a')}_{package.fields['Architecture']}.deb"
-        path = os.path.join(archives, file)
-        paths[package.name] = path if os.path.exists(path) else local_files.get(package.name, path)
-    if not all(map(os.path.exists, paths.values())):
-        exactly = [f"{package.name}={package.version}" for package in packages]
-        output("apt-get", "-q", "-y", "--download-only", *options, "install", *exactly)
-    return paths
+def download(packages: List[Package], options: List[str]) -> None:
+    exactly = [f"{package.name}={package.version}" for package in packages]
+    output("apt-get", "-q", "-y", "--download-only", *options, "install", *exactly)
 
 
 def mark_automatic(names: List[str]) -> None:

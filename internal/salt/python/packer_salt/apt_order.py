@@ -10,13 +10,12 @@ import tarfile
 from typing import Callable, Dict, List, Set
 
 from packer_salt import apt
-from packer_salt.apt_shares import Doubt
+from packer_salt.apt_shares import CannotJoin
 
-_SCRIPTS = ("preinst", "postinst", "config")
-# Each takes the next free id.
+# Each of these gives a new user or group the next free id.
 _MAKES_ACCOUNTS = {"adduser", "addgroup", "useradd", "groupadd", "systemd-sysusers", "sysuser-helper"}
 # These change how later packages are chosen or set up.
-_STEERS_INSTALLS = ("/etc/apt/", "/etc/dpkg/", "/sbin/policy-rc.d", "debconf-set-selections")
+_CONFIGURES_INSTALLS = ("/etc/apt/", "/etc/dpkg/", "/sbin/policy-rc.d", "debconf-set-selections")
 # This stands for a link of update-alternatives whose name a script works out as it runs.
 _ANY_LINK = "*"
 
@@ -37,6 +36,8 @@ def _control_files(path: str) -> Dict[str, str]:
 
 
 class Deb:
+    """What a package's file tells of its effects on other packages."""
+
     def __init__(self, name: str, path: str) -> None:
         self.name = name
         control = _control_files(path)
@@ -47,19 +48,32 @@ class Deb:
             paths = [os.path.normpath(member.name) for member in _archive(path, "--fsys-tarfile") if not member.isdir()]
         self.files = {_without_usr("/" + path) for path in paths}
         # A script can tell by any of these that the package is there.
-        self.signs = {name, *self.files, *_new_folders(self.files)}
-        self.signs.update(os.path.basename(path) for path in self.files if path.startswith(("/bin/", "/sbin/")))
+        self.traces = {name, *self.files, *_new_folders(self.files)}
+        self.traces.update(os.path.basename(path) for path in self.files if path.startswith(("/bin/", "/sbin/")))
 
-        code = "\n".join(control.get(script, "") for script in _SCRIPTS)
-        code = re.sub(r"^\s*#.*", "", code, flags=re.MULTILINE).replace("\\\n", " ")
-        self.words = {_without_usr(word).rstrip("/") for word in re.findall(r"[\w/.+-]+", code)}
+        code = _code(control, "preinst", "config", "postinst")
+        self.words = _words(code)
+        # These two scripts may run before the packages that this one depends on are set up.
+        self.early_words = _words(_code(control, "preinst", "config"))
         self.makes_accounts = any(os.path.basename(word) in _MAKES_ACCOUNTS for word in self.words)
-        self.steers_installs = any((word + "/").startswith(_STEERS_INSTALLS) for word in self.words | self.files)
+        # A trigger of systemd makes the accounts that these files describe.
+        self.makes_accounts |= any(path.startswith("/lib/sysusers.d/") for path in self.files)
+        self.configures_installs = any((word + "/").startswith(_CONFIGURES_INSTALLS) for word in self.words | self.files)
         self.shared_questions = set(re.findall(r"^Template: (shared/\S+)", control.get("templates", ""), re.MULTILINE))
         self.links: Set[str] = set()
         if "update-alternatives" in code:
             for link in re.findall(r"--install\s+\S+\s+(\S+)", code):
                 self.links.add(link if re.fullmatch(r"[\w.+-]+", link) else _ANY_LINK)
+
+
+def _code(control: Dict[str, str], *scripts: str) -> str:
+    """Return the scripts without comments, and with continued lines joined."""
+    code = "\n".join(control.get(script, "") for script in scripts)
+    return re.sub(r"^\s*#.*", "", code, flags=re.MULTILINE).replace("\\\n", " ")
+
+
+def _words(code: str) -> Set[str]:
+    return {_without_usr(word).rstrip("/") for word in re.findall(r"[\w/.+-]+", code)}
 
 
 def _new_folders(files: Set[str]) -> Set[str]:
@@ -72,21 +86,24 @@ def _new_folders(files: Set[str]) -> Set[str]:
 
 
 def check(share: List[Deb], earlier: List[Deb], required_by: Callable[[str], Set[str]]) -> None:
-    """Raise Doubt unless a state's packages can be installed at once with those of the earlier states."""
+    """Raise CannotJoin unless a state's packages can be installed at once with those of the earlier states."""
     for at, deb in enumerate(share):
-        if deb.steers_installs:
-            raise Doubt(f"{deb.name} may change how packages are installed")
+        if deb.configures_installs:
+            raise CannotJoin(f"{deb.name} may change how packages are installed")
         for other in earlier + share[:at]:
-            contested = _contested(deb, other)
-            if contested:
-                raise Doubt(f"{other.name} and {deb.name} both {contested}")
+            clash = _clash(deb, other)
+            if clash:
+                raise CannotJoin(f"{other.name} and {deb.name} both {clash}")
         for other in earlier:
             for one, named in ((deb, other), (other, deb)):
-                if not one.words.isdisjoint(named.signs) and named.name not in required_by(one.name):
-                    raise Doubt(f"a script of {one.name} mentions {min(one.words & named.signs)}, of {named.name}")
+                mentioned = one.words & named.traces
+                if mentioned and named.name in required_by(one.name):
+                    mentioned &= one.early_words
+                if mentioned:
+                    raise CannotJoin(f"a script of {one.name} mentions {min(mentioned)}, of {named.name}")
 
 
-def _contested(one: Deb, other: Deb) -> str:
+def _clash(one: Deb, other: Deb) -> str:
     """Return what two packages both do, where the first or the last one wins."""
     if one.makes_accounts and other.makes_accounts:
         return "add users or groups"

@@ -1,10 +1,10 @@
-"""Decides how many of a row of states apt can serve in one transaction, with the outcome of one for each."""
+"""Decides how many states of a row can share a transaction, with the same outcome as if each had its own."""
 
 import logging
 from typing import Dict, Iterable, List, NamedTuple, Set
 
-from packer_salt import apt, apt_order
-from packer_salt.apt_shares import Doubt, Index, Resolver
+from packer_salt import apt, apt_order, downloads
+from packer_salt.apt_shares import CannotJoin, Index, Resolver
 
 log = logging.getLogger(__name__)
 
@@ -13,6 +13,8 @@ _ABSENT = ("deinstall ok config-files", "unknown ok not-installed", "install ok 
 
 
 class Share(NamedTuple):
+    """The packages that one state would install if the states ran one by one."""
+
     # What the state has to name to apt, which marks just these as installed by hand.
     targets: List[str]
     # The versions of those packages, and of all that they bring along.
@@ -29,7 +31,7 @@ def plan(requests: List[List[str]], seen: Dict[str, str], options: List[str]) ->
     if any(package.fields["Status"] not in _INSTALLED + _ABSENT for package in known):
         log.info("fast_packages: dpkg has unfinished work")
         return []
-    # Salt then reports what a command has installed as a change of the next state.
+    # If a cmd.run has installed a package, Salt reports it as a change of the next state, which has to run by itself.
     if {(each.name, each.version) for each in present} != {(name.split(":")[0], seen[name]) for name in seen}:
         log.info("fast_packages: Salt's list of packages is out of date")
         return []
@@ -48,7 +50,7 @@ def plan(requests: List[List[str]], seen: Dict[str, str], options: List[str]) ->
             resolver = Resolver(installed, Index(apt.describe(preview.new)), settings.followed)
             shares = _shares(resolver, requests)
             packages = [resolver.new.packages[name] for name in versions_of(shares)]
-            paths = apt.download(packages, settings.archives, preview.local_files, options)
+            paths = downloads.fetch(packages, settings, preview.local_files, options)
             shares = _until_order_matters(shares, resolver, paths)
             if not shares:
                 return []
@@ -74,8 +76,8 @@ def _shares(resolver: Resolver, requests: List[List[str]]) -> List[Share]:
     for names in requests:
         try:
             share = resolver.share(names, earlier)
-        except Doubt as doubt:
-            log.info("fast_packages: %s cannot join: %s", ", ".join(names), doubt)
+        except CannotJoin as reason:
+            log.info("fast_packages: %s cannot join: %s", ", ".join(names), reason)
             break
         versions = {name: resolver.new.packages[name].version for name in sorted(share)}
         shares.append(Share([name for name in names if name in share], versions))
@@ -84,19 +86,20 @@ def _shares(resolver: Resolver, requests: List[List[str]]) -> List[Share]:
 
 
 def _until_order_matters(shares: List[Share], resolver: Resolver, paths: Dict[str, str]) -> List[Share]:
+    """Return the leading shares whose packages can be set up in any order."""
     earlier: List[apt_order.Deb] = []
     for at, share in enumerate(shares):
         debs = [apt_order.Deb(name, paths[name]) for name in share.versions]
         try:
             apt_order.check(debs, earlier, resolver.required_by)
-        except Doubt as doubt:
-            log.info("fast_packages: %s cannot join: %s", ", ".join(share.targets), doubt)
+        except CannotJoin as reason:
+            log.info("fast_packages: %s cannot join: %s", ", ".join(share.targets), reason)
             return _worth_joining(shares[:at])
         earlier += debs
     return shares
 
 
 def _worth_joining(shares: List[Share]) -> List[Share]:
-    """Return the shares up to the last that has packages, if two have."""
+    """Drop the empty shares at the end. Return nothing unless at least two shares have packages."""
     filled = [at for at, share in enumerate(shares) if share.targets]
     return shares[: filled[-1] + 1] if len(filled) > 1 else []

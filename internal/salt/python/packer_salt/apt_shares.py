@@ -10,7 +10,7 @@ from typing import Dict, Iterable, List, Set, Tuple
 from packer_salt import apt, deb_versions
 
 
-class Doubt(Exception):
+class CannotJoin(Exception):
     """A state cannot join those before it. The message says why."""
 
 
@@ -48,7 +48,7 @@ class Resolver:
         """Return what apt installs for these names, once the earlier shares are there."""
         share = set(names) - earlier
         for name in sorted(share - set(self.new.packages)):
-            raise Doubt(f"apt would not install a new package named {name}")
+            raise CannotJoin(f"apt would not install a new package named {name}")
         # apt marks the named packages before it looks at any dependency.
         present = earlier | share
         waiting = sorted(share)
@@ -69,7 +69,7 @@ class Resolver:
                 share.add(name)
                 waiting.append(name)
         for name in sorted(passed_over & share):
-            raise Doubt(f"it depends on apt's order whether {name} stands in for another package")
+            raise CannotJoin(f"it depends on apt's order whether {name} stands in for another package")
         return share
 
     def _is_offered(self, dependency: apt.Dependency) -> bool:
@@ -80,11 +80,11 @@ class Resolver:
         offered = [(each.name, self.offers.get(each.name, [each.name])) for each in dependency]
         wanted, names = next((wanted, names) for wanted, names in offered if names)
         if any(name in self.installed.packages for _, names in offered for name in names):
-            raise Doubt(f"apt may upgrade a package to get {wanted}")
+            raise CannotJoin(f"apt may upgrade a package to get {wanted}")
         if names[0] != wanted and len(names) > 1:
-            raise Doubt(f"several packages provide {wanted}")
+            raise CannotJoin(f"several packages provide {wanted}")
         if names[0] not in satisfying:
-            raise Doubt(f"the joint install would do without {names[0]}")
+            raise CannotJoin(f"the joint install would do without {names[0]}")
         return names[0]
 
     def required_by(self, name: str) -> Set[str]:

@@ -1,12 +1,17 @@
-"""The option fast_packages: pkg.installed states in a row share one transaction of apt."""
+"""The option fast_packages: pkg.installed states in a row share one transaction of apt.
+
+A row is a series of such states that Salt would run one after another, with nothing between them. When the first
+calls pkg.install, `joinable` finds the row, `apt_plan` shortens it to what is safe, and `transaction` installs it.
+"""
 
 import contextlib
 import functools
 import itertools
 import logging
+import os
 from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set
 
-from packer_salt import apt, apt_plan, disk_waits, hooks, joinable, run
+from packer_salt import apt, apt_plan, disk_waits, downloads, hooks, joinable, run
 from packer_salt.transaction import Module, Transaction
 
 log = logging.getLogger(__name__)
@@ -14,6 +19,8 @@ log = logging.getLogger(__name__)
 _transaction: Optional[Transaction] = None
 # The tags of the states that have to run by themselves, or that Salt will not run at all.
 _left_out: Set[str] = set()
+# The lists of states that Salt is going through. A state that applies others, as state.sls does, adds one.
+_state_lists: List[Any] = []
 
 
 @contextlib.contextmanager
@@ -22,10 +29,14 @@ def if_asked() -> Iterator[None]:
     if not run.settings()["fast_packages"]:
         yield
         return
-    hooks.wrap("state-call", _call)
+    hooks.wrap("state-list", _call_list)
+    hooks.wrap("state-call", functools.partial(_call, os.getpid()))
     hooks.wrap("module-refresh", _refresh_modules)
     with disk_waits.sync_afterwards():
-        yield
+        try:
+            yield
+        finally:
+            downloads.clean_up()
     if _transaction:
         raise _out_of_order()
 
@@ -44,22 +55,37 @@ def _out_of_order() -> Exception:
 
 
 def _refresh_modules(usual: Callable[..., None], runner: Any) -> None:
-    """Salt loads all its modules anew after each state that has installed something. Once for all will do."""
+    """Salt reloads all its modules after each state that has installed something. Do that once, after the row."""
     if not _transaction:
         usual(runner)
 
 
-def _call(usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
+def _call_list(usual: Callable[..., Any], runner: Any, chunks: Any, *args: Any, **kwargs: Any) -> Any:
+    _state_lists.append(chunks)
+    try:
+        return usual(runner, chunks, *args, **kwargs)
+    finally:
+        _state_lists.pop()
+
+
+def _call(main_process: int, usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
     global _transaction
+    # A parallel state may apply others in its own process. Nothing would sync the disk after those.
+    if os.getpid() != main_process:
+        return usual(runner, low, *args, **kwargs)
     if _transaction and hooks.get("state-tag")(low) != next(iter(_transaction.waiting)):
         raise _out_of_order()
+    if (low.get("state"), low.get("fun")) != ("pkg", "installed"):
+        downloads.clean_up()
     if low.get("state") != "pkg" or low.get("parallel") or not _uses_apt(runner):
         return usual(runner, low, *args, **kwargs)
 
     functions = hooks.functions_of_states(runner)
     pkg = Module(*(hooks.unwrapped(functions[f"pkg.{name}"]) for name in Module._fields))
-    # Salt also calls states outside a list, and then does not pass the list and the results so far.
-    if _transaction or len(args) == 2 and joinable.packages(low):
+    # args has the list of states and the results so far. state.single passes neither. state.sls_id passes all states
+    # of the SLS file, but runs only some.
+    runs_whole_list = len(args) == 2 and any(args[0] is chunks for chunks in _state_lists)
+    if _transaction or runs_whole_list and joinable.packages(low):
         functions["pkg.install"] = functools.partial(_install, pkg, runner, low, *args)
         functions["pkg.list_pkgs"] = lambda *args, **kwargs: (_transaction or pkg).list_pkgs(*args, **kwargs)
     try:
@@ -110,9 +136,17 @@ def _install(pkg: Module, runner: Any, low: Any, chunks: Any, running: Any, **ar
 
 
 def _allows_joining(runner: Any) -> bool:
-    """With the one setting Salt joins states itself. With the other, its apt has variables that ours would lack."""
-    for option in ("state_aggregate", "system-environment"):
-        if hooks.functions_of_states(runner)["config.option"](option):
+    option_of = hooks.functions_of_states(runner)["config.option"]
+    obstacles = {
+        # Any state may be the last that runs.
+        "failhard": runner.opts.get("failhard"),
+        # Salt joins states itself.
+        "state_aggregate": option_of("state_aggregate"),
+        # Salt's apt-get has environment variables that ours would lack.
+        "system-environment": option_of("system-environment"),
+    }
+    for option, value in obstacles.items():
+        if value:
             _warn_once(f"Salt's option {option} is set, so no states are joined")
             return False
     return True
@@ -127,8 +161,9 @@ def _plan(pkg: Module, runner: Any, row: List[Dict[str, Any]]) -> Optional[Trans
     options = [] if recommends is None else ["-o", f"APT::Install-Recommends={int(recommends)}"]
     try:
         shares = apt_plan.plan([joinable.packages(low) for low in row], pkg.list_pkgs(), options)
-    except (apt.CommandError, OSError) as error:
-        log.info("fast_packages: %s", error)
+    # Planning installs nothing. So whatever has gone wrong, such as a package that we cannot read, Salt can take over.
+    except Exception as error:
+        log.info("fast_packages: %s", error, exc_info=not isinstance(error, apt.CommandError))
         # Salt waits for apt's lock. Any other failure, such as that of a download, would come again.
         if "Could not get lock" not in str(error):
             leave_out(tags)

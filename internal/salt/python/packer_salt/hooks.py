@@ -50,6 +50,7 @@ HOOKS: Dict[str, Hook] = {
         "hold back a reboot until Salt has stopped, and let dpkg skip its waits for the disk",
     ),
     # In the guest, with fast_packages.
+    "state-list": Hook("salt.state:State.call_chunks", "join only states that are sure to run"),
     "module-refresh": Hook("salt.state:State.module_refresh", "load modules once for all states that are joined"),
     "pending-refresh": Hook("salt.utils.pkg:check_refresh", "find the states that refresh the package lists"),
     "requisites": Hook("salt.state:State._check_requisites", "join only states that are sure to run", since=3008),

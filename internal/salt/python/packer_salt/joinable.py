@@ -1,12 +1,13 @@
 """Finds the pkg.installed states that Salt is sure to run next, and whose arguments allow one transaction."""
 
+import multiprocessing
 import re
 from typing import Any, Dict, Iterator, List
 
-from packer_salt import hooks
+from packer_salt import hooks, results
 
 # A state with any other key runs by itself.
-_HARMLESS = {
+_JOINABLE_KEYS = {
     *("state", "fun", "name", "order", "name_order", "__id__", "__sls__", "__env__", "__sls_included_from__"),
     *("pkgs", "refresh", "install_recommends", "skip_suggestions", "require", "failhard"),
     # These are requisites of other states.
@@ -18,7 +19,7 @@ _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]")
 
 def packages(low: Dict[str, Any]) -> List[str]:
     """Return the packages of a state whose arguments allow joining it, or else nothing."""
-    if (low["state"], low["fun"]) != ("pkg", "installed") or not set(low) <= _HARMLESS:
+    if (low["state"], low["fun"]) != ("pkg", "installed") or not set(low) <= _JOINABLE_KEYS:
         return []
     names = low.get("pkgs", [low["name"]])
     if not isinstance(names, list) or not all(isinstance(name, str) and _PLAIN_NAME.fullmatch(name) for name in names):
@@ -29,18 +30,17 @@ def packages(low: Dict[str, Any]) -> List[str]:
 
 
 def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> Iterator[Dict[str, Any]]:
-    """Give the states that can join the one that is running."""
+    """Yield the states that can join `first`, the one that is running."""
     tag_of = hooks.get("state-tag")
     remaining = (low for low in chunks if tag_of(low) not in running)
-    # Otherwise it runs ahead of its turn, as a requisite, and the next state in the list does not follow it.
+    # A state that runs ahead of its turn, as another's requisite, is not followed by the next one in the list.
     if tag_of(next(remaining)) != tag_of(first):
         return
-    # A parallel state is still at work.
-    if any("proc" in result for result in running.values() if isinstance(result, dict)):
+    if _parallel_state_runs(running):
         return
     previous = first
     for low in remaining:
-        if previous.get("failhard", runner.opts.get("failhard")) or not packages(low):
+        if previous.get("failhard") or not packages(low):
             return
         if low.get("install_recommends") != first.get("install_recommends"):
             return
@@ -49,6 +49,12 @@ def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> 
             return
         yield low
         previous = low
+
+
+def _parallel_state_runs(running: Dict[str, Any]) -> bool:
+    """The results show those of this list of states. A child process may belong to an outer list."""
+    under_way = any(results.is_under_way(result) for result in running.values() if isinstance(result, dict))
+    return under_way or bool(multiprocessing.active_children())
 
 
 def _requisites_are_met(runner: Any, low: Any, running: Any, chunks: Any) -> bool:

@@ -24,10 +24,11 @@ class Transaction:
         self.pkg = pkg
         # The states that have not ended, in their order.
         self.waiting = dict(zip(tags, shares))
+        # The packages that no state has asked for yet.
         self.hidden = set(apt_plan.versions_of(shares))
         # This is set if apt has installed every package and has failed all the same, as in one of its hooks.
         self.common_errors: Optional[List[str]] = None
-        # This is true from the first state on whose packages a failure has left out.
+        # After a failed joint install, this turns true at the first state that lacks a package.
         self.one_by_one = False
 
     def commit(self, arguments: Dict[str, Any]) -> None:
@@ -39,9 +40,9 @@ class Transaction:
         except CommandExecutionError as error:
             self._recover(error)
             return
-        planned = _as_changes({}, apt_plan.versions_of(self.waiting.values()))
-        if changes != planned:
-            names = ", ".join(name for name in sorted({*changes, *planned}) if changes.get(name) != planned.get(name))
+        # Versions are not compared, since dpkg may spell them differently: for apt's 0:1.2 it has 1.2.
+        names = ", ".join(sorted(set(changes) ^ self.hidden))
+        if names:
             self.common_errors = [f"fast_packages: apt did not do what it had announced, for {names}; unset the option"]
 
     def _recover(self, error: CommandExecutionError) -> None:
@@ -56,7 +57,7 @@ class Transaction:
         return {name: version for name, version in listed.items() if name not in self.hidden}
 
     def install(self, **arguments: Any) -> Dict[str, Any]:
-        """Serve the first state that is waiting."""
+        """Stand in for pkg.install in the state that is running, and return that state's changes."""
         share = next(iter(self.waiting.values()))
         before = self.list_pkgs()
         self.hidden -= set(share.versions)
@@ -68,7 +69,7 @@ class Transaction:
         self.one_by_one = self.one_by_one or bool(missing)
         if not self.one_by_one:
             return changes
-        # These have to be named, since apt does not look at what a package recommends once that is installed.
+        # Name these too: if the state's own package is there already, apt would not add what it recommends.
         dependencies = [name for name in missing if name not in share.targets]
         try:
             self.pkg.install(**dict(arguments, pkgs=[*arguments["pkgs"], *dependencies]))

@@ -16,10 +16,10 @@ sys.path.insert(0, os.path.join(work, "python"))
 os.chdir(scratch)
 os.environ.update(APT_CONFIG=os.path.abspath("apt.conf"), DPKG_ADMINDIR=scratch, LC_ALL="C")
 
-from packer_salt import apt, apt_plan, deb_versions  # noqa: E402
+from packer_salt import apt_plan, deb_versions, downloads  # noqa: E402
 
 # These packages have no files or scripts. The scenarios cover those.
-apt.download = lambda *_: {}
+downloads.fetch = lambda *_: {}
 apt_plan._until_order_matters = lambda shares, *_: shares
 
 NAMES = [f"p{number:02}" for number in range(20)]
@@ -41,7 +41,9 @@ def repository(rng):
 
     def dependencies(at):
         counts = [rng.choice([1, 1, 1, 2, 3]) for _ in range(rng.choice([1, 1, 2]))]
-        return ", ".join(" | ".join(relation(at) for _ in range(count)) for count in counts)
+        # Some repositories fold long fields.
+        space = "\n " if at % 2 else " "
+        return f",{space}".join(f" |{space}".join(relation(at) for _ in range(count)) for count in counts)
 
     paragraphs = {}
     for at, name in enumerate(NAMES):
