@@ -1,8 +1,8 @@
 // Package agent keeps one command running in the guest for a whole salt-ssh run,
 // and has it carry out salt-ssh's commands and store its files.
 //
-// Requests go in as uploads and replies come back as messages, so a terminal
-// does no harm, Packer logs none of salt-ssh's commands, and sudo is needed only once.
+// The plugin uploads each request as a file, and the agent replies with a message on its output. Since nothing
+// goes through stdin, this also works with ssh_pty. Packer logs none of salt-ssh's commands, and sudo is needed only once.
 package agent
 
 import (
@@ -26,46 +26,46 @@ const (
 	replyMessage = "reply"
 )
 
-// Listener is told what the guest says beside its replies.
+// Listener receives all of the guest's output other than the agent's replies.
 type Listener struct {
 	// Message gets package wire's messages from Salt and about reboots, and Line all other output.
 	Message func(kind, text string)
 	Line    func(text string)
-	// OnDisk is called when the pillar is about to be staged outside memory.
+	// OnDisk is called before the pillar is uploaded to the guest's disk instead of a tmpfs.
 	OnDisk func()
-	// Gone is called when the agent has ended. The cause means nothing once Stop has been called.
+	// Gone is called when the agent has ended. Ignore the cause if Stop has been called.
 	Gone func(cause error)
 }
 
-// Agent is running in the guest.
+// Agent is the plugin's connection to packer_agent.py, which runs in the guest.
 type Agent struct {
 	stage    *unix.Stage
 	listener Listener
-	// work is the agent's folder, and room the free bytes in the vault.
-	work string
-	room int64
+	// work is the agent's work folder, and freeBytes is the free space in the secrets folder.
+	work      string
+	freeBytes int64
 
-	// life ends with the agent, and its cause says why.
-	life           context.Context
-	end            context.CancelCauseFunc
+	// ctx is cancelled when the agent ends, and its cause says why.
+	ctx            context.Context
+	cancel         context.CancelCauseFunc
 	following      sync.WaitGroup
 	ready, replies chan string
 	cleaned        atomic.Bool
 	cleanupFailure error
 
-	// turn is held from a request until its reply.
-	turn     sync.Mutex
+	// mu is held from a request until its reply.
+	mu       sync.Mutex
 	requests int
 	files    []file
-	// busy is whether the agent may not be waiting for a request.
+	// busy is false only when the agent is known to be waiting for a request.
 	busy bool
 }
 
 // New returns an agent that is not running yet. Close has to be called in any case.
 func New(stage *unix.Stage, listener Listener) *Agent {
 	a := &Agent{stage: stage, listener: listener, ready: make(chan string, 1), replies: make(chan string, 1), busy: true}
-	// The guest is heard until it has cleaned up, even after an interrupt.
-	a.life, a.end = context.WithCancelCause(context.Background())
+	// This context is not the run's, so that we go on reading the guest's messages after an interrupt, until it has cleaned up.
+	a.ctx, a.cancel = context.WithCancelCause(context.Background())
 	return a
 }
 
@@ -84,29 +84,29 @@ func (a *Agent) Start(ctx context.Context, setup Setup) error {
 	if err := a.await(ctx, a.ready, &hello); err != nil {
 		return err
 	}
-	a.work, a.room, a.busy = hello.Work, hello.Room, false
+	a.work, a.freeBytes, a.busy = hello.Work, hello.Room, false
 	return nil
 }
 
 // Stop asks the agent to end, and waits until the guest has cleaned up or has paused for a reboot.
-// Unless marker is empty, the agent first leaves a file of that name for the script that supervises it.
+// Unless marker is empty, the agent first creates a file of that name in the work folder; reboot.sh lists the names.
 func (a *Agent) Stop(ctx context.Context, marker string) error {
-	a.turn.Lock()
-	defer a.turn.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.dropFiles()
-	if a.life.Err() == nil {
+	if a.ctx.Err() == nil {
 		if err := a.request(ctx, "", marker); err != nil {
 			return fmt.Errorf("the upload failed: %w", err)
 		}
 	}
 	select {
-	case <-a.life.Done():
+	case <-a.ctx.Done():
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 	a.following.Wait()
 	if !a.cleaned.Load() {
-		return context.Cause(a.life)
+		return context.Cause(a.ctx)
 	}
 	return a.cleanupFailure
 }
@@ -115,7 +115,7 @@ func (a *Agent) Stop(ctx context.Context, marker string) error {
 // confirmed that it is clean. It works for a short time even if ctx has ended.
 func (a *Agent) Sweep(ctx context.Context) error {
 	// An agent that waits for a request ends sooner if it is asked to.
-	if !a.busy && ctx.Err() == nil && a.life.Err() == nil {
+	if !a.busy && ctx.Err() == nil && a.ctx.Err() == nil {
 		_ = a.Stop(ctx, "") // What counts is whether the guest is clean.
 	}
 	if a.cleaned.Load() {
@@ -126,23 +126,24 @@ func (a *Agent) Sweep(ctx context.Context) error {
 
 // Close stops listening to the guest.
 func (a *Agent) Close() {
-	a.end(context.Canceled)
+	a.cancel(context.Canceled)
 	a.following.Wait()
 	a.dropFiles()
 }
 
-// await decodes the next of the messages.
+// await waits for the next message on a channel, and decodes its JSON.
 func (a *Agent) await(ctx context.Context, messages <-chan string, into any) error {
 	select {
 	case text := <-messages:
 		return json.Unmarshal([]byte(text), into)
-	case <-a.life.Done():
-		return context.Cause(a.life)
+	case <-a.ctx.Done():
+		return context.Cause(a.ctx)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
+// follow runs the agent's command, and handles its messages until the command ends.
 func (a *Agent) follow(target job.Guest, token string) {
 	var failure error
 	ready, cleaning := false, false
@@ -166,14 +167,14 @@ func (a *Agent) follow(target job.Guest, token string) {
 			}
 		case wire.End:
 			a.cleaned.Store(true)
-			a.end(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
+			a.cancel(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
 		case wire.Left:
 			a.cleaned.Store(true)
 		default:
 			a.listener.Message(kind, text)
 		}
 	}
-	broken := job.Follow(a.life, target, token, message, a.listener.Line)
-	a.end(cmp.Or(failure, broken, guest.ErrDisconnected))
-	a.listener.Gone(context.Cause(a.life))
+	broken := job.Follow(a.ctx, target, token, message, a.listener.Line)
+	a.cancel(cmp.Or(failure, broken, guest.ErrDisconnected))
+	a.listener.Gone(context.Cause(a.ctx))
 }

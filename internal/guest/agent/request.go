@@ -14,8 +14,8 @@ import (
 // stateArchive is the name under which salt-ssh sends the rendered states and the pillar.
 const stateArchive = "salt_state.tgz"
 
-// expansion is how many times its size a request may take up in the guest, where it is copied and unpacked.
-const expansion = 10
+// spaceFactor times a request's size is the space that it may need in the guest, where it is copied and unpacked.
+const spaceFactor = 10
 
 // Reply is how a command ended.
 type Reply struct {
@@ -29,8 +29,8 @@ type file struct {
 	content *os.File
 }
 
-// Store takes over a file of the host, and has it written to remote before the
-// next command runs. Sending both at once saves round trips.
+// Store queues the host's file local for upload to remote, and deletes it from the host. The file is sent
+// together with the next command, which saves round trips.
 func (a *Agent) Store(remote, local string) error {
 	content, err := os.Open(local)
 	if err != nil {
@@ -42,8 +42,8 @@ func (a *Agent) Store(remote, local string) error {
 		_ = content.Close()
 		return err
 	}
-	a.turn.Lock()
-	defer a.turn.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.files = append(a.files, file{remote, info.Size(), content})
 	return nil
 }
@@ -57,8 +57,8 @@ func (a *Agent) dropFiles() {
 
 // Run runs a shell command, which has no input. After an error, only Sweep and Close may follow.
 func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
-	a.turn.Lock()
-	defer a.turn.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.busy = true
 	if err := a.request(ctx, command, ""); err != nil {
 		return Reply{}, fmt.Errorf("the upload failed: %w", err)
@@ -76,9 +76,9 @@ func (a *Agent) request(ctx context.Context, command, marker string) error {
 	for _, f := range a.files {
 		size += f.Size
 	}
-	folder, inMemory := a.stage.Vault, a.stage.InMemory
-	if size*expansion > a.room {
-		folder, inMemory = a.stage.Inbox, false
+	folder, inMemory := a.stage.SecretsDir, a.stage.InMemory
+	if size*spaceFactor > a.freeBytes {
+		folder, inMemory = a.stage.UploadDir, false
 	}
 	if !inMemory && slices.ContainsFunc(a.files, func(f file) bool { return path.Base(f.Path) == stateArchive }) {
 		a.listener.OnDisk()

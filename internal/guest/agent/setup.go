@@ -16,22 +16,23 @@ import (
 //go:embed scripts/work.sh
 var workScript string
 
-// VaultBytes is the least room that the vault needs, for commands, their output and a usual pillar.
-const VaultBytes = 4 << 20
+// MinSecretBytes is the least free space that the secrets folder needs, for commands, their output and a typical pillar.
+const MinSecretBytes = 4 << 20
 
 // Setup is what the agent starts with.
 type Setup struct {
 	Needs job.Needs
 	// Archive is what Pack wrote.
 	Archive *io.SectionReader
-	// Secrets has no environment.
+	// Secrets.Environment is not used.
 	Secrets   job.Secrets
 	MayReboot bool
 	// Minion has the block's part of the settings for each salt-call.
 	Minion minion.Settings
 }
 
-// Pack writes an archive of the file roots among the trees in a folder and, unless its path is empty, of Salt's thin archive.
+// Pack writes an archive of the layout's file roots, which it takes from the folder trees.
+// If thin is not empty, it is the path of Salt's thin archive, which is added too.
 func Pack(ctx context.Context, out io.Writer, trees string, layout *roots.Layout, thin string) error {
 	var files tree.Tree
 	for _, root := range layout.Roots {
@@ -59,7 +60,7 @@ func (s Setup) job(facts job.Facts) job.Job {
 // ThinDir is where salt-ssh has to look for Salt.
 func (a *Agent) ThinDir() string { return a.work + "/thin" }
 
-// MinionOptions lead from the configuration that salt-ssh writes to that of package minion.
+// MinionOptions returns the options that make salt-ssh's minion configuration include ours, which package minion writes.
 func (a *Agent) MinionOptions() map[string]any {
 	return map[string]any{"include": a.work + "/conf/minion"}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 )
 
-// System is Unix, as salt-masterless sees it.
+// System describes Unix guests to salt-masterless.
 var System = job.System{
 	Name:       "unix",
 	StateTree:  "/srv/salt",
@@ -38,12 +38,12 @@ type masterless struct {
 	*Stage
 	// launch is the command that starts what Send has uploaded.
 	launch string
-	// work is a script that defines other functions for main.sh to call, or nothing.
+	// work is empty, or a script that replaces functions of work.sh.
 	work string
 }
 
-// Supervising returns a guest on which the main script, which gets root's rights,
-// notices an interrupt and cleans up, runs the work that this script defines.
+// Supervising returns a guest that runs another worker: the script work replaces functions of work.sh, such as do_work.
+// The supervisor in main.sh stays the same, so the worker runs as root, is stopped on an interrupt, and is cleaned up after.
 func (s *Stage) Supervising(work string) job.Guest {
 	return &masterless{Stage: s, work: work}
 }
@@ -55,7 +55,7 @@ func (m *masterless) Facts() job.Facts {
 		ConfigDir:      "/etc/salt",
 		SaltFindsTrees: m.OS == "linux",
 		Boot:           m.Boot,
-		SecretsDir:     m.Vault,
+		SecretsDir:     m.SecretsDir,
 		SignalPrefix:   m.signalPrefix(),
 		InMemory:       m.InMemory,
 		Channel:        9,
@@ -74,7 +74,7 @@ func (m *masterless) Send(ctx context.Context, j job.Job) error {
 		}
 	}
 	script := m.script(j)
-	size, err := m.putArchive(ctx, m.Inbox+"/run", script, j.Archive)
+	size, err := m.putArchive(ctx, m.UploadDir+"/run", script, j.Archive)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (m *masterless) Send(ctx context.Context, j job.Job) error {
 		"use_sudo":    shell.Flag(m.Sudo),
 		"has_tar":     shell.Flag(m.hasTar),
 	}), "messages", "unpack", "launch"))
-	if m.Vault == "" {
+	if m.SecretsDir == "" {
 		return nil
 	}
 	return m.putSecrets(ctx, j.Secrets)
@@ -92,9 +92,9 @@ func (m *masterless) Send(ctx context.Context, j job.Job) error {
 
 func (m *masterless) putInstaller(ctx context.Context, file *job.Installer) error {
 	if file.Method != installer.Portable {
-		return m.Put(ctx, m.Inbox+"/installer", file.Content, file.Content.Size())
+		return m.Put(ctx, m.UploadDir+"/installer", file.Content, file.Content.Size())
 	}
-	_, err := m.putArchive(ctx, m.Inbox+"/installer", "", file.Content)
+	_, err := m.putArchive(ctx, m.UploadDir+"/installer", "", file.Content)
 	return err
 }
 
@@ -103,7 +103,7 @@ func (m *masterless) Run(ctx context.Context, stdout, stderr io.Writer) (int, er
 }
 
 func (m *masterless) Keep(ctx context.Context) (job.Kept, error) {
-	answer, err := m.ask(ctx, Script(m.variables(nil), "messages", "places", "sweep")+`await_keeping "$id"`)
+	answer, err := m.ask(ctx, Script(m.variables(nil), "messages", "places", "sweep")+`wait_until_kept "$id"`)
 	folder := answer.Facts["kept"]
 	if folder == "" {
 		return job.Kept{}, err
@@ -117,7 +117,7 @@ func (m *masterless) Keep(ctx context.Context) (job.Kept, error) {
 
 var plainWord = regexp.MustCompile(`^[\w./,-]+$`)
 
-// quoteIfNeeded is for commands that a user reads.
+// quoteIfNeeded leaves plain words unquoted, for commands that are shown to the user.
 func quoteIfNeeded(text string) string {
 	if plainWord.MatchString(text) {
 		return text
@@ -125,6 +125,7 @@ func quoteIfNeeded(text string) string {
 	return shell.Quote(text)
 }
 
+// script joins the job's variables and files, and the scripts that it needs, into the one script that runs as root.
 func (m *masterless) script(j job.Job) string {
 	variables := m.variables(map[string]string{
 		// Under sudo, ~ would be root's home.
@@ -145,13 +146,13 @@ func (m *masterless) script(j job.Job) string {
 	})
 	if j.Installer != nil {
 		variables["install_method"] = j.Installer.Method
-		variables["installer"] = m.Inbox + "/installer"
+		variables["installer"] = m.UploadDir + "/installer"
 		variables["bootstrap_args"] = j.Installer.Args
 		variables["keep_service"] = shell.Flag(j.Installer.KeepService)
 		variables["seed_folder"] = j.Installer.SeedFolder
 	}
 	var files strings.Builder
-	// Salt asks this script after each state whether the guest is going down.
+	// With max_reboots, our Python runs this script between states to find out whether the guest is shutting down.
 	j.Files["conf/boot.sh"] = []byte(Script(nil, "boot"))
 	if j.MayKeep {
 		j.Files["remove"] = []byte(Script(m.variables(nil), "folders", "secrets", "work", "remove"))
@@ -184,6 +185,6 @@ func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error 
 	if _, err := files.WriteTarGz(ctx, &packed); err != nil {
 		return err
 	}
-	_, err := m.putArchive(ctx, m.Vault+"/packed", "", io.NewSectionReader(bytes.NewReader(packed.Bytes()), 0, int64(packed.Len())))
+	_, err := m.putArchive(ctx, m.SecretsDir+"/packed", "", io.NewSectionReader(bytes.NewReader(packed.Bytes()), 0, int64(packed.Len())))
 	return err
 }

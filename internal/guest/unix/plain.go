@@ -19,8 +19,8 @@ import (
 // pieceSize is the most bytes that one dd in the guest has to hold in memory.
 const pieceSize = 8 << 20
 
-// putArchive uploads a prefix and, behind it, a .tar.gz archive. A guest without tar or gzip
-// gets the archive in the plain format instead. It returns the size of the uploaded file.
+// putArchive uploads one file: the text prefix, followed by a .tar.gz archive. A guest without tar or gzip
+// gets the archive in the format of writePlain instead. It returns the size of the uploaded file.
 func (s *Stage) putArchive(ctx context.Context, remote, prefix string, archive *io.SectionReader) (int64, error) {
 	var content io.Reader = archive
 	size := archive.Size()
@@ -76,7 +76,7 @@ type plainWriter struct {
 	folders map[string]bool
 }
 
-// line leaves any error for Flush to report.
+// line writes one command. Flush reports any error.
 func (w plainWriter) line(format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) }
 
 func (w plainWriter) entry(header *tar.Header, content io.Reader) error {

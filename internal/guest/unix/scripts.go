@@ -13,8 +13,8 @@ var scripts embed.FS
 
 var comment = regexp.MustCompile(`(?m)^\t*(#( .*)?)?\n`)
 
-// Script returns the assignments, followed by the named files of the scripts
-// folder without their comments.
+// Script returns a shell script that sets the variables, and then has the named files of the scripts
+// folder without their comments. Each file's header lists the variables that it needs after "Given:".
 func Script(variables map[string]string, names ...string) string {
 	var script strings.Builder
 	script.WriteString(shell.Assign(variables))

@@ -26,13 +26,13 @@ const sweepTimeout = 15 * time.Second
 // unquoted, and chroot and lxd let the host's shell expand even a quoted one.
 var plainPath = regexp.MustCompile(`^[\pL\pN\pM _./=+@,:-]+$`)
 
-// Stage is a probed guest with private folders that belong to the login. If an
-// SSH connection ends while Inbox exists, the guest removes both by itself.
+// Stage is a probed guest with two private folders, UploadDir and SecretsDir, that belong to the login user.
+// If the SSH connection ends while UploadDir exists, the guest removes both by itself.
 type Stage struct {
 	installer.Platform
-	// Inbox is the folder for uploads, on disk. Vault is the folder for secrets, or empty if the run has none.
-	Inbox, Vault string
-	// InMemory is whether Vault is on a tmpfs.
+	// UploadDir is the folder for uploads, on disk. SecretsDir is the folder for secrets, or empty if the run has none.
+	UploadDir, SecretsDir string
+	// InMemory is whether SecretsDir is on a tmpfs.
 	InMemory bool
 	// Sudo is whether our script has to be started with sudo.
 	Sudo bool
@@ -72,7 +72,7 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 		err = fmt.Errorf("%w during the first command%s", guest.ErrDisconnected, &answer.Other)
 	default:
 		s.terminal = facts["terminal"] != ""
-		err = s.checkUploadsTo(path.Dir(facts["inbox"]))
+		err = s.checkUploadsTo(path.Dir(facts["upload_dir"]))
 	}
 	if err != nil {
 		// After a lost connection, skip the cleanup in two cases: the probe never started, so there is nothing
@@ -86,18 +86,18 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	system, arch, _ := strings.Cut(facts["system"], " ")
 	s.Platform = installer.Platform{OS: strings.ToLower(system), Arch: arch, Distribution: facts["distribution"]}
 	s.hasTar = facts["tar"] != ""
-	s.Inbox, s.Vault, s.InMemory = facts["inbox"], facts["vault"], facts["memory"] != ""
+	s.UploadDir, s.SecretsDir, s.InMemory = facts["upload_dir"], facts["secrets_dir"], facts["memory"] != ""
 	s.Sudo, s.Boot = facts["sudo"] != "", readBoot(facts)
 	s.home, s.cwd, s.saltCall = facts["home"], facts["cwd"], facts["salt"]
 	return s, nil
 }
 
-// checkUploadsTo refuses a folder below which Put could not write.
+// checkUploadsTo returns an error if Put cannot write to files in this folder.
 func (s *Stage) checkUploadsTo(folder string) error {
 	switch {
 	case !plainPath.MatchString(folder):
 		return fmt.Errorf("temp_config_dir: Packer cannot upload to %q; name a folder with only letters, digits, spaces and _./=+@,:- in its path", folder)
-	case s.uploadTakes(folder):
+	case s.canUploadTo(folder):
 	case s.terminal:
 		return fmt.Errorf("temp_config_dir: with a terminal, this builder cannot upload to %q; name a folder without a space in its path, or turn off pty in the source", folder)
 	case s.conn.QueuesCommands() && s.needs.TempDir == "":
@@ -107,8 +107,8 @@ func (s *Stage) checkUploadsTo(folder string) error {
 	return nil
 }
 
-// uploadTakes reports whether the communicator's own upload can write to this path.
-func (s *Stage) uploadTakes(remote string) bool {
+// canUploadTo reports whether the communicator's own upload can write to this path.
+func (s *Stage) canUploadTo(remote string) bool {
 	return s.conn.UploadsSpaces() || !strings.Contains(remote, " ")
 }
 
@@ -118,7 +118,7 @@ func readBoot(facts map[string]string) job.Boot {
 
 // AskBoot implements job.Guest.
 func (s *Stage) AskBoot(ctx context.Context) (job.Boot, error) {
-	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "boot")+"tell_boot; send end 0")
+	answer, err := s.ask(ctx, Script(s.variables(nil), "messages", "boot")+"report_boot; send end 0")
 	if err == nil && !answer.Ended {
 		err = fmt.Errorf("%w%s", guest.ErrDisconnected, &answer.Other)
 	}
@@ -130,7 +130,7 @@ func (s *Stage) signalPrefix() string { return "/tmp/" + s.needs.ID + "." }
 // Signal implements job.Guest.
 func (s *Stage) Signal(ctx context.Context, name string) error {
 	if s.conn.QueuesCommands() {
-		// A command would wait for the very script that is waiting for this signal.
+		// A command would not start until our script has ended, and that script is waiting for this signal.
 		return s.conn.Upload(ctx, s.signalPrefix()+name, strings.NewReader(""), 0)
 	}
 	answer, err := s.ask(ctx, Script(s.variables(map[string]string{"signal": s.signalPrefix() + name}), "messages")+`true >"$signal" && send end 0`)
@@ -150,13 +150,14 @@ func (s *Stage) variables(more map[string]string) map[string]string {
 		"salt_version":      s.needs.SaltVersion,
 		"returning":         shell.Flag(s.needs.Returning),
 		"has_sudo_password": shell.Flag(s.needs.HasSudoPassword),
-		"inbox":             s.Inbox,
-		"vault":             s.Vault,
+		"upload_dir":        s.UploadDir,
+		"secrets_dir":       s.SecretsDir,
 	}
 	maps.Copy(all, more)
 	return all
 }
 
+// ask runs a short script as the login user, and returns its messages.
 func (s *Stage) ask(ctx context.Context, script string) (wire.Answer, error) {
 	output, _, err := s.conn.Output(ctx, shell.Inline(script), nil)
 	return wire.ReadAnswer(s.needs.Token, output), err
@@ -177,11 +178,11 @@ func (s *Stage) Path(name string) string {
 	return path.Clean(name)
 }
 
-// Put writes a file in Inbox or Vault. The file can be short without an error, so the guest must check it.
+// Put writes a file in UploadDir or SecretsDir. An upload can be cut short without an error, so the guest must check its size.
 func (s *Stage) Put(ctx context.Context, remote string, content io.Reader, size int64) error {
 	// Over SSH, cat is quicker: scp needs twice its round trips, and Packer's sftp one more for each 32 KiB.
 	catIsQuicker := s.conn.Type == "ssh" && !s.terminal
-	if !catIsQuicker && s.uploadTakes(remote) {
+	if !catIsQuicker && s.canUploadTo(remote) {
 		return s.conn.Upload(ctx, remote, content, size)
 	}
 	output, status, err := s.conn.Output(ctx, "cat > "+shell.Quote(remote), content)

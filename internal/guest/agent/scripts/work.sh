@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# The work of a salt-ssh run, under the same supervisor as that of salt-masterless.
+# The worker of a salt-ssh run, which starts packer_agent.py. It replaces some functions of the unix package's
+# work.sh, and runs under the same supervisor, main.sh.
 
 # These are the names that salt-ssh tries, in its order.
 find_python() {
@@ -12,8 +13,8 @@ find_python() {
 	fail "the guest has no Python, which salt-ssh needs; $remedy"
 }
 
-# The agent may have noted a link that it made outside its folder.
-undo_outside() { [ ! -f "$work/link" ] || rm -f "$(cat "$work/link")"; }
+# If the agent has made a symbolic link outside the work folder, the file `link` holds its path.
+undo_side_effects() { [ ! -f "$work/link" ] || rm -f "$(cat "$work/link")"; }
 
 do_work() {
 	find_python
@@ -21,5 +22,5 @@ do_work() {
 	# States may save grains there. It is removed again if it stays empty.
 	make_folder "$config_dir" 755 2>/dev/null
 	configure
-	exec "$python" -E -s "$work/python/packer_agent.py" "$inbox" "$vault" 9>&9
+	exec "$python" -E -s "$work/python/packer_agent.py" "$upload_dir" "$secrets_dir" 9>&9
 }

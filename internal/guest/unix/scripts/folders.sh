@@ -1,14 +1,15 @@
 # shellcheck shell=sh disable=SC2154
-# Making the guest's folders, and removing ours wherever the states have put them. Given: id, inbox, vault.
+# Creating folders in the guest, and removing our own even if a state has moved, copied or hidden them.
+# Given: id, upload_dir, secrets_dir.
 
-# make_folder PATH MODE makes a folder and its parents, and notes which of them are new.
+# make_folder PATH MODE creates a folder and its parents, and lists the new ones in $work/made.
 make_folder() {
 	[ -d "$1" ] && return
 	[ -z "${1%/*}" ] || make_folder "${1%/*}" 755 || return
 	mkdir -m "$2" "$1" && printf '%s\n' "$1" >>"$work/made"
 }
 
-# remove_made_folders removes those that are empty, the newest first.
+# remove_made_folders removes the folders that make_folder created, newest first, if they are empty.
 remove_made_folders() {
 	[ -f "$work/made" ] || return 0
 	set --
@@ -16,24 +17,25 @@ remove_made_folders() {
 	rmdir "$@" 2>/dev/null
 }
 
-# Hardening recipes copy /var to a new file system, and mount that over it or move the old one away.
-# On Linux, descriptors 7 and 8 still lead to the folders that we started in.
-hold_folders() {
+# Hardening states copy /var to a new file system, and then mount that over /var or move the old one away.
+# On Linux, open_parent_folders opens the parents of our folders as descriptors 7 and 8, so that
+# remove_copies can still reach the originals. It also saves the list of mounts.
+open_parent_folders() {
 	mounts_before=
 	[ -r /proc/mounts ] || return 0
 	mounts_before=$(cat /proc/mounts)
 	printf '%s\n' "$mounts_before" >"$work/mounts"
-	{ command exec 7<"${work%/*}/" 8<"${inbox%/*}/"; } 2>/dev/null
+	{ command exec 7<"${work%/*}/" 8<"${upload_dir%/*}/"; } 2>/dev/null
 }
 
-# remove_copies removes our folders from below new mounts, and the copies that states made on those mounts.
+# remove_copies removes our folders where a new mount hides them, and any copies of them on the new mounts.
 remove_copies() {
 	[ "$mounts_before" ] && [ -r /proc/mounts ] || return 0
 	set -- "/proc/self/fd/7/$id.work" "/proc/self/fd/8/$id" "/proc/self/fd/8/$id.secrets"
 	while read -r _ mounted _; do
 		case $mounts_before in *" $mounted "*) continue ;; esac
 		mounted=$(printf %b "$mounted")
-		for rest in "$work" "$inbox" "$inbox.secrets"; do
+		for rest in "$work" "$upload_dir" "$upload_dir.secrets"; do
 			# A copy of /var/lib/ID is at MOUNT/var/lib/ID, MOUNT/lib/ID or MOUNT/ID.
 			while :; do
 				[ -d "$mounted$rest" ] && set -- "$@" "$mounted$rest"

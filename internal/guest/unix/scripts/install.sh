@@ -14,7 +14,8 @@ install_salt() {
 
 unpack_portable() {
 	[ "$has_tar" ] || note "The guest lacks tar or gzip, so portable Salt is unpacked file by file, which is slower"
-	# The output is kept in memory, because a full disk could not take it. Python's compiled files need their sources' times.
+	# Keep the output in a variable, since the disk may be full. Leave out tar's -m, since Python ignores
+	# its compiled files if the sources' modification times have changed.
 	unpack_output=$(export LC_ALL=C && unpack "$installer" 0 "$work" -xzof 2>&1)
 	unpack_status=$?
 	rm -f "$installer"
@@ -50,7 +51,8 @@ run_bootstrap() {
 		note "The bootstrap script wrote $apt_pin, which keeps machines made from this image on this version of Salt"
 }
 
-# call_installer SCRIPT ARGUMENTS gets our values as arguments, since the user's variables may have the same names.
+# call_installer SCRIPT ARGUMENTS runs the bootstrap script. It takes these as arguments, since
+# environment_vars may overwrite any of our variables.
 call_installer() {
 	[ -z "$other_salt" ] || allow_downgrade
 	load_environment && eval "sh \"\$1\" $2"
@@ -72,7 +74,7 @@ show_output() {
 	while :; do
 		command_ended=
 		[ ! -e "$work/install.done" ] && kill -0 "$command_pid" 2>/dev/null || command_ended=1
-		hold_apt_errors
+		open_apt_errors
 		while IFS= read -r line; do
 			send installer "$unfinished_line$line"
 			unfinished_line=
@@ -86,18 +88,18 @@ show_output() {
 }
 
 # The bootstrap script writes apt's errors to a temporary file, and deletes that without showing it.
-# hold_apt_errors opens the file as descriptor 6, from which it can still be read afterwards.
-hold_apt_errors() {
+# open_apt_errors opens the file as descriptor 6, from which it can still be read afterwards.
+open_apt_errors() {
 	[ -z "${apt_errors-}" ] || return 0
 	for file in /tmp/apt_error.*; do
 		[ -f "$file" ] && [ ! -h "$file" ] && [ -O "$file" ] && ! [ "$installer" -nt "$file" ] || continue
 		{ command exec 6<"$file"; } 2>/dev/null && apt_errors=$file
-		# A script that is cancelled does not get to delete it.
+		# The bootstrap script does not delete the file if it is cancelled, so have tidy_minion do that.
 		echo "remove $file" >>"$work/minion.undo"
 	done
 }
 
-# show_hidden_causes adds to the output of a failed script what it does not say itself.
+# show_hidden_causes prints what a failed bootstrap script does not: apt's errors, and that curl and wget are missing.
 show_hidden_causes() {
 	if [ "${apt_errors-}" ]; then
 		while IFS= read -r line; do send installer "$line"; done <&6

@@ -1,18 +1,21 @@
 # shellcheck shell=sh disable=SC2154
-# The privileged script's entry. It has the work done by a child, stops that
-# child when the plugin goes away or asks for it, and cleans up in every case.
+# The supervisor, which is the entry point of the script that runs as root. It starts the worker, stops it
+# when the plugin asks for that or disconnects, and cleans up in every case.
 #
-# The work is three functions: do_work, end_work to undo what it has left outside
-# its folder, and pause_work to keep only what it needs after a reboot.
-# Given: id, inbox, vault, returning, may_reboot, may_keep, needs_programs. The archive follows the last line.
+# It calls three functions of work.sh: do_work is the worker, end_work undoes the worker's changes outside
+# the work folder, and pause_work reduces that folder to what the run needs after a reboot.
+# Given: id, upload_dir, secrets_dir, returning, may_reboot, may_keep, needs_programs. The archive follows the last line.
 
+# can_run_programs is false if the work folder is on a noexec mount.
 can_run_programs() {
 	echo '#!/bin/sh' >"$work/try" && chmod 700 "$work/try" && "$work/try" 2>/dev/null
 }
 
+# make_work sets work to the work folder, which it creates in the first usable place, or finds again after a reboot.
+# A temp_config_dir in /tmp or /var/tmp is tried last, since states often empty those.
 make_work() {
 	# shellcheck disable=SC2086
-	set -- $work_places "${inbox%/*}"
+	set -- $work_places "${upload_dir%/*}"
 	case $temp_dir/ in
 	/ | /tmp/* | /var/tmp/*) ;;
 	*) set -- "$temp_dir" "$@" ;;
@@ -21,7 +24,7 @@ make_work() {
 		work=${place%/}/$id.work
 		# shellcheck disable=SC3067 # every sh that we meet has test -O
 		if [ "$returning" ] && [ -O "$work" ]; then
-			# A sudden reboot has left no time for this.
+			# After a sudden reboot, this has not been done yet.
 			pause_work
 		else
 			mkdir -m 700 "$work" 2>/dev/null || continue
@@ -35,7 +38,7 @@ make_work() {
 	return 1
 }
 
-# After -on-error=ask or abort, a failed run has left its folder for the user.
+# remove_kept_runs removes what earlier failed runs have kept for the user, with -on-error=ask or abort.
 remove_kept_runs() {
 	for place in ${temp_dir:+"$temp_dir"} $work_places $disk_places; do
 		for other in "$place"/packer-salt-????????????.work; do
@@ -45,7 +48,7 @@ remove_kept_runs() {
 	done
 }
 
-# A reboot in the middle of a run leaves its folders behind.
+# remove_dead_runs removes the folders of earlier runs whose supervisor is gone, as after an unexpected reboot.
 remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
 		read -r pid booted 2>/dev/null <"$other/pid" || continue
@@ -53,37 +56,37 @@ remove_dead_runs() {
 		# shellcheck disable=SC3067 # every sh that we meet has test -O
 		[ -O "$other" ] && [ -f "$other/scratch" ] && cat "$other/scratch" >>"$work/scratch"
 		dead=${other##*/} && dead=${dead%.work}
-		for place in "${inbox%/*}" $disk_places $memory_places; do
+		for place in "${upload_dir%/*}" $disk_places $memory_places; do
 			rm -rf "${place:?}/$dead" "$place/$dead".*
 		done
 		rm -rf "$other"
 	done
 }
 
-remove_staging() { rm -rf "$inbox" ${vault:+"$vault"} "/tmp/$id".* "$@"; }
+remove_staging() { rm -rf "$upload_dir" ${secrets_dir:+"$secrets_dir"} "/tmp/$id".* "$@"; }
 
 remove_work() {
 	end_work
 	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
 }
 
-# keep_work leaves the folder and the secrets, but nothing on disk that Salt has rendered.
+# keep_work keeps the work folder and the secrets for the user, but removes all that Salt has rendered to disk.
 keep_work() {
 	tidy scratch 2>/dev/null
-	rm -rf "$work/cache" "$inbox"
+	rm -rf "$work/cache" "$upload_dir"
 	true >"$work/kept"
 	rm -f "/tmp/$id".*
 }
 
-# finish STATUS cleans up, or pauses for the next boot, and then reboots if that is called for.
+# finish STATUS cleans up, or pauses the run until the next boot. It then starts the reboot, if one is needed.
 finish() {
 	send phase cleanup 2>/dev/null
-	# Salt's Python writes the user's salt-call once it has all that this needs.
+	# $work/salt-call is the command for the user. rerun.py writes it once it has saved all that the command needs.
 	if [ "$may_keep" ] && [ -e "/tmp/$id.keep" ] && [ -f "$work/salt-call" ]; then
 		keep_work
 		return
 	fi
-	# Secrets go first, in case we are not given long.
+	# Remove the secrets first, since a shutdown may kill this script at any moment.
 	remove_secrets
 	choose_reboot "$1"
 	case $reboot${may_reboot:+ allowed} in
@@ -97,7 +100,8 @@ finish() {
 	esac
 }
 
-# watch runs beside the work. A beat that cannot be written means that Packer is gone.
+# watch is the watcher, which runs beside the worker and sends a beat every second. It kills the worker if
+# the plugin sends the signal `stop`, or if a beat cannot be written, which means that Packer is gone.
 watch() {
 	trap '' PIPE
 	trap 'kill $! 2>/dev/null; exit' TERM
@@ -105,12 +109,12 @@ watch() {
 		sleep 1 >/dev/null 2>&1 9>&- &
 		wait $!
 		if ! beat 2>/dev/null || [ -e "/tmp/$id.stop" ]; then
-			[ "$stopped" ] || kill_family "$worker"
+			[ "$stopped" ] || kill_tree "$worker"
 			stopped=1
 		fi
 	done
 	# The supervisor itself was killed.
-	kill_family "$worker"
+	kill_tree "$worker"
 	finish 137
 	send end 137
 }
@@ -120,14 +124,14 @@ supervise() {
 	boot_id
 	trap 'stopped=1' HUP TERM
 	trap : PIPE
-	[ "$vault" ] && rm -f "$vault/password"
+	[ "$secrets_dir" ] && rm -f "$secrets_dir/password"
 	if ! make_work; then
 		remove_staging
 		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
 	fi
 	remove_kept_runs
 	remove_dead_runs
-	hold_folders
+	open_parent_folders
 
 	detach sh "$0" work "$1" "$work" 7<&- 8<&- &
 	worker=$!
@@ -135,8 +139,8 @@ supervise() {
 	watcher=$!
 	wait "$worker" 2>/dev/null
 	status=$?
-	# After a normal end, the daemons that states started live on.
-	[ "$stopped" ] || [ "$status" -gt 128 ] && kill_family "$worker"
+	# If the worker has ended normally, leave the daemons that states have started running.
+	[ "$stopped" ] || [ "$status" -gt 128 ] && kill_tree "$worker"
 	finish "$status"
 	kill "$watcher"
 	send end "$status" 2>/dev/null

@@ -3,8 +3,8 @@
 # Salt's packages enable and start a minion. This stops and disables it again, and removes the
 # key and id that it made. Given: keep_service, seed_folder, work, config_dir.
 
-# Writes down what the guest lacks before the installation, since only that may
-# be undone. The record is a file, so that a cancelled installation can be undone too.
+# record_minion runs before the installation, and lists in minion.undo what to undo afterwards. Files and
+# services that the guest already has are not listed. The list is a file, so that a cancelled installation can be undone too.
 record_minion() {
 	{
 		for path in /tmp/bootstrap-salt.log /tmp/bootstrap-salt.logpipe; do
@@ -17,13 +17,15 @@ record_minion() {
 	} >"$work/minion.new" && mv "$work/minion.new" "$work/minion.undo"
 }
 
-# seeds_key WORD is true if the folder or archive that -c names has the minion's key. One at a URL may have it.
+# seeds_key WORD is true if the folder or archive that the bootstrap script's -c names holds a minion key.
+# A URL cannot be checked, and counts as holding one.
 seeds_key() (
 	[ "$1" ] && load_environment && eval "set -- $1" || exit
 	case $1 in *://*) exit 0 ;; esac
 	[ -f "$1/minion.pem" ] || { [ -f "$1" ] && tar -tf "$1" | grep -q '/minion\.pem$'; }
 )
 
+# record_idle_minion prints the undo steps for a guest on which no minion is running yet.
 record_idle_minion() {
 	echo stop
 	set -- "$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub"
@@ -38,7 +40,7 @@ record_idle_minion() {
 	done
 }
 
-# Undoes what record_minion wrote down. Returns 1 if the service would not yield.
+# tidy_minion carries out the steps in minion.undo. It returns 1 if the service could not be stopped or disabled.
 tidy_minion() {
 	[ -f "$work/minion.undo" ] || return 0
 	undo_status=0
@@ -69,7 +71,7 @@ minion_processes() {
 }
 
 minion_running() {
-	# In a chroot, systemctl succeeds without an answer.
+	# Check the output, since in a chroot systemctl succeeds without printing a state.
 	case $(systemctl is-active salt-minion 2>/dev/null) in
 	active | activating | reloading) return 0 ;;
 	esac

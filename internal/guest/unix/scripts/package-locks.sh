@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # shellcheck disable=SC3013 # every sh that we meet has test -ef
-# Waiting for a first-boot job that holds the package manager's lock.
+# Waiting for the package manager's lock, which a first-boot job such as unattended-upgrades may hold.
 
 wait_for_package_lock() {
 	lock_limit=$(load_environment && echo "${PACKER_SALT_LOCK_TIMEOUT:-300}")

@@ -35,7 +35,8 @@ install_asked_version() {
 	load_environment && DEBIAN_FRONTEND=noninteractive "$@"
 }
 
-# correct_version sets version_failure if the package manager was asked, and could not do it.
+# correct_version has the package manager install salt_version if the bootstrap script has installed another version.
+# If that fails, it sets version_failure to the message.
 correct_version() {
 	version_failure=
 	! find_salt && [ "$other_salt" ] && find_salt_packages || return 0

@@ -1,12 +1,12 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# Where a run may keep things. Each name that it makes there starts with its id.
+# The folders in which a run may create its own. The name of all that it creates there starts with the run's id.
 # Given: temp_dir.
 
 # /var/tmp comes first, as /tmp is often a small tmpfs.
 disk_places='/var/tmp /tmp .'
 uid=$(id -u)
 memory_places="/dev/shm /run/shm /run/user/$uid /run /run/lock /tmp"
-# Out of the way of states that empty the temporary folders. The later ones are for a /var that is noexec.
+# The work folder goes where states that empty /tmp and /var/tmp leave it alone. /opt and /usr/local are for a noexec /var.
 work_places='/var/lib /opt /usr/local'
 
 # shellcheck disable=SC2088

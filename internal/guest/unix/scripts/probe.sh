@@ -5,25 +5,25 @@
 check_sudo() {
 	command -v sudo >/dev/null ||
 		fail "the login is not root and the guest has no sudo; install sudo, log in as root, or set disable_sudo"
-	refusal=$(LC_ALL=C sudo -n true 2>&1) && return
-	case $refusal in
+	sudo_error=$(LC_ALL=C sudo -n true 2>&1) && return
+	case $sudo_error in
 	*"must have a tty"*) fail "sudo in the guest needs a terminal (requiretty); set ssh_pty = true in the source" ;;
 	esac
 	[ "$has_sudo_password" ] && return
-	echo "$refusal" >&2
+	echo "$sudo_error" >&2
 	fail "sudo in the guest wants a password; set sudo_password, or give the login NOPASSWD"
 }
 
-make_inbox() {
+make_upload_dir() {
 	if [ "$temp_dir" ]; then
-		inbox=${temp_dir%/}/$id
-		(umask 022 && mkdir -p "$temp_dir") && mkdir -m 700 "$inbox" && return
+		upload_dir=${temp_dir%/}/$id
+		(umask 022 && mkdir -p "$temp_dir") && mkdir -m 700 "$upload_dir" && return
 		fail "temp_config_dir: the login cannot make a folder in \"$temp_dir\"; name one that it may write to"
 	fi
 	for place in $disk_places; do
 		[ "$place" = . ] && place=$PWD
-		inbox=$place/$id
-		mkdir -m 700 "$inbox" && return
+		upload_dir=$place/$id
+		mkdir -m 700 "$upload_dir" && return
 	done
 	fail "the login cannot make a folder in /var/tmp, /tmp or its home; set temp_config_dir to one that it may write to"
 }
@@ -42,34 +42,35 @@ has_room() {
 	}
 }
 
-make_vault() {
-	# docker cp cannot write to a tmpfs. What a container deletes is in no layer of its image.
+make_secrets_dir() {
+	# docker cp cannot write to a tmpfs. The disk is safe there, since a file that a container deletes is in no layer of its image.
 	if [ -z "$over_docker" ] && [ -r /proc/mounts ]; then
 		for place in $memory_places; do
-			vault=$place/$id.secrets
-			if in_memory "$place" && [ -w "$place" ] && has_room "$place" && mkdir -m 700 "$vault"; then
+			secrets_dir=$place/$id.secrets
+			if in_memory "$place" && [ -w "$place" ] && has_room "$place" && mkdir -m 700 "$secrets_dir"; then
 				fact memory 1
 				return
 			fi
 		done
 	fi
-	vault=$inbox.secrets
-	mkdir -m 700 "$vault" || fail "cannot make \"$vault\" in the guest"
+	secrets_dir=$upload_dir.secrets
+	mkdir -m 700 "$secrets_dir" || fail "cannot make \"$secrets_dir\" in the guest"
 }
 
-# Until the main script runs, nothing else would clean up after a Packer that was killed.
+# start_janitor starts a process that removes the staging folders when the SSH session ends. Until the supervisor
+# runs, nothing else would clean up if Packer were killed.
 start_janitor() {
 	session=$PPID
-	while [ "$session" -gt 1 ] && describe "$session"; do
+	while [ "$session" -gt 1 ] && read_process "$session"; do
 		case $program in
 		sshd* | dropbear)
 			# shellcheck disable=SC2016
 			(
-				# Written after the parenthesis, these would leave a process of yash that holds the command's output.
+				# Redirect with exec. With redirections after the parenthesis, yash leaves a process that keeps the command's output open.
 				exec >/dev/null 2>&1 9>&-
 				trap '' HUP
 				cd / && detach sh -c 'while [ -d "$2" ] && { kill -0 "$1" || [ -d "/proc/$1" ]; }; do sleep 0.2 || sleep 1; done
-					[ -d "$2" ] && rm -rf "$2" ${3:+"$3"}' janitor "$session" "$inbox" "$vault"
+					[ -d "$2" ] && rm -rf "$2" ${3:+"$3"}' janitor "$session" "$upload_dir" "$secrets_dir"
 			) &
 			return
 			;;
@@ -79,13 +80,13 @@ start_janitor() {
 }
 
 system=$(uname -sm)
-# Git for Windows puts an sh on the path.
+# Git for Windows puts an sh on the path. Exit without an answer, so that the guest is not taken for Unix.
 case $system in *_NT*) exit ;; esac
 fact system "$system"
 fact home "$HOME"
 fact cwd "$PWD"
 [ -t 1 ] && fact terminal 1
-tell_boot
+report_boot
 command -v tar >/dev/null && command -v gzip >/dev/null && fact tar 1
 # shellcheck disable=SC1091 # a file of the guest's
 [ -r /etc/os-release ] && (. /etc/os-release && fact distribution "${ID-} ${ID_LIKE-}")
@@ -99,11 +100,11 @@ if [ "$returning" ]; then
 	rm -f "/tmp/$id".* 2>/dev/null
 fi
 
-vault=
-make_inbox
-[ "$secret_kib" -gt 0 ] && make_vault
+secrets_dir=
+make_upload_dir
+[ "$secret_kib" -gt 0 ] && make_secrets_dir
 [ "$over_ssh" ] && start_janitor
-fact inbox "$inbox"
-fact vault "$vault"
+fact upload_dir "$upload_dir"
+fact secrets_dir "$secrets_dir"
 find_salt && fact salt "$salt_call"
 send end 0

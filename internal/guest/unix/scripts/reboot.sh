@@ -1,10 +1,10 @@
 # shellcheck shell=sh disable=SC2154,SC2034
 # Deciding on a reboot once the work has ended, and starting it. Given: may_reboot.
 #
-# The work leaves one of these files in its folder: `reboot` if a state has asked for
+# The worker leaves one of these files in the work folder: `reboot` if a state has asked for
 # one, `finish` if the run is over, and `finish-and-reboot` for reboot_if_required.
 
-# reboot_required prints why the system needs a reboot, or is false.
+# reboot_required prints why the system needs a reboot, or returns false if it needs none.
 reboot_required() {
 	# The first is Debian's and Ubuntu's, the second SUSE's.
 	for flag in /var/run/reboot-required /var/run/reboot-needed; do
@@ -14,7 +14,7 @@ reboot_required() {
 		zypper --non-interactive needs-rebooting >/dev/null 2>&1
 		[ $? = 102 ] && echo 'zypper needs-rebooting says so'
 	elif command -v dnf >/dev/null || command -v yum >/dev/null; then
-		# Status 1 means both a needed reboot and a failure, so the words decide.
+		# Status 1 can mean a needed reboot or a failure, so read the output instead.
 		if command -v needs-restarting >/dev/null; then set -- needs-restarting; else set -- dnf needs-restarting; fi
 		case $(LC_ALL=C "$@" -r 2>&1) in
 		*'Reboot is required'*) echo 'needs-restarting says so' ;;
@@ -29,13 +29,17 @@ reboot_required() {
 	fi
 }
 
-# choose_reboot STATUS sets reboot to asked, required, begun or nothing.
+# choose_reboot STATUS sets reboot to one of these, or to nothing:
+#   asked     a state has asked for a reboot, which was held back
+#   required  reboot_if_required is set, and the system needs one
+#   begun     the guest is already shutting down
 choose_reboot() {
 	reboot=
 	if [ "$1" -lt 128 ] && [ -f "$work/reboot" ]; then
 		reboot=asked
 	elif [ "$1" -lt 128 ] && [ -f "$work/finish-and-reboot" ]; then
 		why=$(reboot_required) && reboot=required && send required "$why"
+		# going_down is slow, so skip it if the status is 0, the worker was not stopped, and reboots are not allowed.
 	elif [ ! -f "$work/finish" ] && [ "$1$stopped$may_reboot" != 0 ] && going_down; then
 		reboot=begun
 		send rebooting 2>/dev/null
@@ -45,7 +49,7 @@ choose_reboot() {
 start_reboot() {
 	PATH=$PATH:/sbin:/usr/sbin
 	sync
-	complaint=$({ shutdown -r now || reboot; } 2>&1 7<&- 8<&- 9>&-) || going_down && return
-	send fail "cannot reboot the guest: $(echo "$complaint" | tr '\n' ' ')"
+	error_output=$({ shutdown -r now || reboot; } 2>&1 7<&- 8<&- 9>&-) || going_down && return
+	send fail "cannot reboot the guest: $(echo "$error_output" | tr '\n' ' ')"
 	return 1
 }

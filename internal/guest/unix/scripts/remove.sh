@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Removes what a failed run has kept for another try. The user runs it, or else the next run does.
+# Removes what a failed run has kept with -on-error=ask or abort. The user runs this script, or else the next run does.
 
 send() { echo "$2" >&2; }
 

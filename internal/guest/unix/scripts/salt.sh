@@ -1,8 +1,8 @@
 # shellcheck shell=sh disable=SC2154,SC2034
 # Finding Salt. Given: salt_bin_dir, salt_version.
 
-# find_salt [FOLDER] sets salt_call to a Salt that satisfies salt_version. Failing
-# that, other_salt describes one of another version, if there is any.
+# find_salt [FOLDER] sets salt_call to the path of a Salt that satisfies salt_version. If there is none, it
+# returns 1, and sets other_salt to "VERSION at PATH" if it has found another version.
 find_salt() {
 	salt_call='' other_salt=''
 	if [ "${1:-$salt_bin_dir}" ]; then

@@ -1,12 +1,12 @@
 # shellcheck shell=sh disable=SC2154
-# Removing the secrets. Given: vault.
+# Removing the secrets. Given: secrets_dir.
 
 remove_secrets() {
-	[ "$vault" ] || return 0
+	[ "$secrets_dir" ] || return 0
 	# gpg has started an agent, which holds the keys of gpg_keydir in its memory.
-	if [ -d "$vault/gpg" ]; then
-		GNUPGHOME=$vault/gpg gpgconf --kill all
-		GNUPGHOME=$vault/gpg gpgconf --remove-socketdir
+	if [ -d "$secrets_dir/gpg" ]; then
+		GNUPGHOME=$secrets_dir/gpg gpgconf --kill all
+		GNUPGHOME=$secrets_dir/gpg gpgconf --remove-socketdir
 	fi >/dev/null 2>&1
-	rm -rf "$vault"
+	rm -rf "$secrets_dir"
 }

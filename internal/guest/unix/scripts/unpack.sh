@@ -16,8 +16,8 @@ unpack() {
 # unpack_plain SKIP FOLDER has to read a file, since dd may get too few bytes from a pipe.
 unpack_plain() (
 	append() {
-		complaint=$(dd bs="$1" count=1 2>&1 >>"$2") && return
-		printf '%s\n' "$complaint" >&2
+		error_output=$(dd bs="$1" count=1 2>&1 >>"$2") && return
+		printf '%s\n' "$error_output" >&2
 		return 1
 	}
 	newline='

@@ -1,23 +1,24 @@
 # shellcheck shell=sh disable=SC2154
-# The work itself: unpack, get Salt, and run salt-call, which places the trees. It may be
-# killed at any point, so all that cleaning up must know is in files under $work.
-# Given: inbox, vault, salt_call, install_method, config_dir, state_tree,
+# The worker: unpacks the upload, finds or installs Salt, and runs salt-call, which places the trees. It may be
+# killed at any point, so it records all that the cleanup needs in files under $work.
+# Given: upload_dir, secrets_dir, salt_call, install_method, config_dir, state_tree,
 # pillar_tree, place_first, clean, arguments, and the function write_files.
 
+# load_environment exports environment_vars.
 load_environment() {
 	# shellcheck disable=SC1091
-	[ -z "$vault" ] || . "$vault/environment"
+	[ -z "$secrets_dir" ] || . "$secrets_dir/environment"
 }
 
 # unpack_trees SCRIPT_SIZE unpacks the archive that follows this script into $work.
 unpack_trees() {
 	unpack "$0" "$1" "$work" || fail "cannot unpack the trees in \"$work\""
-	# Shells hold this file open, so removing it would not free its space.
+	# Empty the uploaded file. Removing it would not free its space, since our shells have it open.
 	true >"$0"
 }
 
 get_salt() {
-	# The probe looked as the login, and root may see more.
+	# Search again if the probe found no Salt: it ran as the login user, and root may see more.
 	[ "$salt_call" ] || find_salt && return
 	if [ "$install_method" ]; then
 		send phase install
@@ -38,31 +39,32 @@ configure() {
 	fail "cannot write Salt's configuration in \"$work\""
 }
 
-# make_root KIND ROOT MODE makes the folder for a tree that has arrived.
+# make_root KIND ROOT MODE creates the folder ROOT if the upload has a tree of this kind.
 make_root() {
 	[ ! -d "$work/$1" ] || make_folder "$2" "$3" || fail "cannot place the $1 in \"$2\""
 }
 
-# tidy [scratch] has Salt's Python remove Salt's scratch files and, unless told otherwise, what `clean` removes.
-# The file untidy names that Python for as long as there is something to do.
+# tidy removes Salt's temporary files and, with `clean`, the trees. `tidy scratch` removes only the temporary files.
+# While there may be any, the file needs-cleanup holds the path of Salt's Python, which does the removing.
 tidy() {
 	[ -f "$work/untidy" ] || return 0
 	python=$(cat "$work/untidy")
 	"$python" -E -s "$work/python/packer_tidy.py" "$@" 9>&9
 }
 
-# undo_outside undoes what this kind of work has left outside its folder, but for the trees.
-undo_outside() { [ ! -f "$work/installing" ] || tidy_minion; }
+# undo_side_effects undoes the worker's changes outside the work folder, other than the trees.
+undo_side_effects() { [ ! -f "$work/installing" ] || tidy_minion; }
 
 end_work() {
-	undo_outside
+	undo_side_effects
 	tidy || send fail "cannot clean up the guest with $python"
 	remove_made_folders
 }
 
-# What stays holds no secret. It says that the trees are placed, and how to remove them again.
+# pause_work reduces the work folder to what the run needs after a reboot: that the trees are placed, and how to
+# remove them again. None of that holds a secret. Suspend-Work in reboot.ps1 has the list for Windows.
 pause_work() {
-	undo_outside
+	undo_side_effects
 	tidy scratch 2>/dev/null
 	for entry in "$work"/*; do
 		case ${entry##*/} in
@@ -75,7 +77,7 @@ pause_work() {
 do_work() {
 	unpack_trees "$1"
 	get_salt
-	rm -rf "$inbox"
+	rm -rf "$upload_dir"
 
 	send phase place
 	make_root states "$state_tree" 755
@@ -83,14 +85,14 @@ do_work() {
 	make_root pillar "$pillar_tree" 700
 	make_root pillar-roots "$pillar_tree-roots" 700
 	[ "$clean" ] || rm -f "$work/made"
-	# A login without root's rights can do without it.
+	# This may fail with disable_sudo, and Salt runs without the folder.
 	make_folder "$config_dir" 755 2>/dev/null
 	configure
 
-	# For runas, Salt starts its own Python as that user. All else in $work is private by itself.
+	# For runas, Salt starts its own Python as that user, who must be able to reach it. All else in $work has private modes.
 	[ "$install_method" = portable ] && chmod 711 "$work"
 
-	# The user's variables may have the same names as ours.
+	# Save our values as arguments, since environment_vars may overwrite any of our variables.
 	set -- "$salt_call" "$work" "$arguments" "$place_first"
 	load_environment
 	[ -z "$4" ] || "$1" -c "$2/place" 9>&9 || exit
