@@ -53,7 +53,7 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	err := v.startCall(engine.Apply)
 	if err == nil {
 		needs := a.Needs(arrival)
-		needs.SecretBytes = agent.VaultBytes + job.Secrets{Files: arrival.SecretFiles()}.Size()
+		needs.SecretBytes = agent.MinSecretBytes + job.Secrets{Files: arrival.SecretFiles()}.Size()
 		v.stage, err = unix.Open(ctx, a.Conn, needs)
 	}
 	if err == nil {
