@@ -32,10 +32,10 @@ function Remove-Incoming {
 	foreach ($folder in Read-Lines "$work/incoming") { Remove-Path $folder }
 }
 
-# Invoke-Tidy removes Salt's scratch files and, with `clean`, the trees. While there may be any, the file `untidy` holds the path of Salt's Python.
+# Invoke-Tidy removes Salt's scratch files and, with `clean`, the trees. While there may be any, the file `needs-cleanup` holds the path of Salt's Python.
 function Invoke-Tidy($what) {
-	if (-not (Test-File "$work/untidy")) { return }
-	$python = Read-Text "$work/untidy"
+	if (-not (Test-File "$work/needs-cleanup")) { return }
+	$python = Read-Text "$work/needs-cleanup"
 	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/python/packer_tidy.py"))`" $what"
 	if ($status -ne 0) { throw "$python ended with status $status" }
 }
