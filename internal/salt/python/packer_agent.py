@@ -1,7 +1,8 @@
 """Carries out salt-ssh's commands in the guest, with the rights of the supervisor that started it.
 
-Requests are the files request-1, request-2 and so on, each in the inbox or the vault: a line of
-JSON, then the contents of the files that it lists. Replies are messages of the Go package `wire`.
+The plugin uploads the requests as the files request-1, request-2 and so on, into the upload folder or the secrets
+folder. Each has a line of JSON, and then the contents of the files that this line lists. Replies are messages, as
+the Go package `wire` describes them.
 """
 
 import contextlib
@@ -21,23 +22,23 @@ from typing import IO, Any, Dict, Tuple
 from packer_salt import run
 from packer_salt.wire import Channel
 
-# The descriptor that leads to the plugin.
-PLUGIN = 9
-# The seconds for which an unfinished request may stay as it is.
-STALLED = 90
-# These hold the pillar.
+# The file descriptor for messages to the plugin; see messages.sh.
+PLUGIN_FD = 9
+# An incomplete request that has not grown for this many seconds counts as cut short.
+UPLOAD_TIMEOUT = 90
+# These files hold the pillar, so they are stored with the secrets and only linked from where salt-ssh expects them.
 PRIVATE_FILES = ("salt_state.tgz", os.path.basename(run.CALL_FILE))
 
 
 class Agent:
-    def __init__(self, inbox: str, vault: str) -> None:
-        self.work, self.vault = run.WORK, vault
+    def __init__(self, upload_dir: str, secrets_dir: str) -> None:
+        self.work, self.secrets_dir = run.WORK, secrets_dir
         self.thin = run.path("thin")
-        self.owners = {folder: os.stat(folder).st_uid for folder in (vault, inbox)}
+        self.owners = {folder: os.stat(folder).st_uid for folder in (secrets_dir, upload_dir)}
         self.host_cache = run.settings()["salt_ssh"]["host_cache"]
 
-        # salt-call is started without our descriptors, so it reports through a named pipe. Our own
-        # messages take the same way, which keeps them behind what it has said.
+        # salt-call does not inherit our descriptors, so it sends its messages through a named pipe. Our own
+        # messages go through the same pipe, so that a reply cannot overtake them.
         self.events = run.path("events")
         os.mkfifo(self.events, 0o600)
         self.pipe = os.open(self.events, os.O_RDWR)
@@ -46,7 +47,7 @@ class Agent:
         self.forwarder.start()
 
     def forward(self, lines: IO[bytes]) -> None:
-        with open(PLUGIN, "wb") as plugin:
+        with open(PLUGIN_FD, "wb") as plugin:
             for line in lines:
                 plugin.write(line)
                 plugin.flush()
@@ -57,11 +58,11 @@ class Agent:
         self.forwarder.join(1)
 
     def serve(self) -> None:
-        with open(run.path(run.ENVIRONMENT_FILE), "w", encoding="ascii") as file:
+        with open(run.path(run.ENV_VARS_FILE), "w", encoding="ascii") as file:
             json.dump(dict(os.environ), file)
         self.provide_scp()
-        vault = os.statvfs(self.vault)
-        self.send("ready", json.dumps({"work": self.work, "room": vault.f_bavail * vault.f_frsize}))
+        space = os.statvfs(self.secrets_dir)
+        self.send("ready", json.dumps({"work": self.work, "room": space.f_bavail * space.f_frsize}))
         self.unpack_thin()
 
         number, previous = 0, ""
@@ -69,9 +70,9 @@ class Agent:
             number += 1
             request, contents = self.receive(f"request-{number}")
             if self.host_cache in request["command"]:
-                self.lend_cache(self.host_cache)
-            # On disk, the work folder is the one that states do not empty.
-            private = self.vault if request["in_memory"] else self.work
+                self.link_host_cache(self.host_cache)
+            # Without room in memory, use the work folder, since a state may empty /tmp and /var/tmp.
+            private = self.secrets_dir if request["in_memory"] else self.work
             with contents:
                 for file in request["files"]:
                     store(contents, file["path"], file["size"], private)
@@ -82,7 +83,7 @@ class Agent:
             reply = self.run(request["command"])
             if "Traceback (most recent call last)" in reply["stderr"]:
                 self.check_salt_starts()
-            # Packer's sftp sets a file's mode after it has written it, so it cannot go at once.
+            # Remove only the previous request, since Packer's sftp sets a file's mode after writing it.
             with contextlib.suppress(FileNotFoundError):
                 os.remove(previous)
             previous = contents.name
@@ -90,14 +91,14 @@ class Agent:
             self.send("reply", json.dumps(reply))
 
     def provide_scp(self) -> None:
-        """salt-ssh insists on an scp in the guest, although none of its files come that way."""
+        """Put a dummy scp on PATH if there is none. salt-ssh checks for it, but our proxy never runs it."""
         if not shutil.which("scp"):
             os.mkdir(self.work + "/bin")
             os.symlink("/bin/sh", self.work + "/bin/scp")
             os.environ["PATH"] += os.pathsep + self.work + "/bin"
 
     def unpack_thin(self) -> None:
-        """Unpack the cached Salt, if it came along, while salt-ssh is still starting."""
+        """Unpack Salt's thin archive, if the upload had one from the cache, while salt-ssh is still starting."""
         archive = self.work + "/thin.tgz"
         if os.path.exists(archive):
             os.mkdir(self.thin, 0o700)
@@ -110,7 +111,7 @@ class Agent:
             os.remove(archive)
 
     def receive(self, name: str) -> Tuple[Dict[str, Any], IO[bytes]]:
-        """Wait until the request has arrived whole."""
+        """Wait until the whole request has arrived, and return its header and the stream of its files."""
         while True:
             for folder in self.owners:
                 path = os.path.join(folder, name)
@@ -124,18 +125,21 @@ class Agent:
                         return request, contents
                 contents.close()
                 # Packer can report an upload as done that was cut short.
-                if time.time() - os.path.getmtime(path) > STALLED:
+                if time.time() - os.path.getmtime(path) > UPLOAD_TIMEOUT:
                     raise OSError(f'the upload of "{path}" was cut short')
             time.sleep(0.01)
 
     def run(self, command: str) -> Dict[str, Any]:
-        # Unlike pipes, files end with the command even if a daemon has inherited them.
+        # Collect the output in files. Reading a pipe would hang if a daemon had inherited it.
         with self.scratch() as stdout, self.scratch() as stderr:
             status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
             return {"status": status if status >= 0 else 128 - status, "stdout": text(stdout), "stderr": text(stderr)}
 
     def check_salt_starts(self) -> None:
-        """The host's Salt brings the libraries of the host's Python, which may be too new or too old for the guest's."""
+        """Raise a clear error if the thin archive does not run on the guest's Python.
+
+        The archive has the libraries of the host's Python, which may be too new or too old for it.
+        """
         salt_call = self.thin + "/salt-call"
         if not os.path.exists(salt_call):
             return
@@ -149,11 +153,11 @@ class Agent:
                 'or use salt-masterless with install_method = "portable"'
             )
 
-    def lend_cache(self, path: str) -> None:
-        """Lead the host's cachedir, where cp.cache_file in an SLS puts files, to the guest's own."""
+    def link_host_cache(self, path: str) -> None:
+        """Link the path of the host's cachedir to the guest's cache, since cp.cache_file in an SLS uses that path."""
         if os.path.lexists(path):
             return
-        # The supervisor removes what these two files name.
+        # The supervisor removes the paths that are listed in the files `made` and `link`.
         for parent in reversed(pathlib.Path(path).parents):
             if not parent.exists():
                 parent.mkdir()
@@ -163,10 +167,10 @@ class Agent:
         os.symlink(self.work + "/cache", path)
 
     def scratch(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self.vault)
+        return tempfile.TemporaryFile(dir=self.secrets_dir)
 
     def restore_folders(self) -> None:
-        """Image builds often empty /tmp and /var/tmp, and the next request needs a place."""
+        """Recreate the folders for requests, since states in image builds often empty /tmp and /var/tmp."""
         for folder, owner in self.owners.items():
             if not os.path.lexists(folder):
                 os.makedirs(folder, 0o700)

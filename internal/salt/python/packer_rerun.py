@@ -1,4 +1,4 @@
-"""The salt-call that a failed run keeps for the user leads here."""
+"""The entry point of the salt-call command that a failed run keeps for the user, with -on-error=ask or abort."""
 
 import os
 import sys

@@ -1,6 +1,6 @@
-"""The guest's script runs this when salt-call has not tidied up by itself, as after a kill.
+"""The guest's script runs this if salt-call has not cleaned up by itself, for example because it was killed.
 
-With the argument `scratch` it removes only Salt's scratch files, as the run goes on after a reboot.
+With the argument `scratch`, it removes only Salt's temporary files, and leaves the trees for the rest of the run.
 """
 
 import sys

@@ -24,7 +24,7 @@ func Series(version string) int {
 // Plugins is the folder, among Files, that has a subfolder for each kind of Salt module.
 const Plugins = "python/plugins"
 
-// InlinePillar names an ext_pillar whose argument is the path of a file that Encode wrote.
+// InlinePillar is the name of our ext_pillar. Its argument is the path of a file that holds the output of Encode.
 const InlinePillar = "packer_inline"
 
 //go:embed *.py packer_salt/*.py plugins/*/*.py

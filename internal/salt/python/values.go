@@ -10,11 +10,11 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// tag marks what JSON cannot hold; see packer_salt/values.py.
+// tag is the key that marks a value for which JSON has no type; see packer_salt/values.py.
 const tag = "__packer__"
 
-// Encode writes a value of package saltyaml as the JSON from which packer_salt/values.py
-// makes exactly that value. Python reads it many times faster than YAML.
+// Encode converts a value of package saltyaml to JSON, which packer_salt/values.py decodes without
+// losing any type. Python reads JSON many times faster than YAML.
 func Encode(value any) []byte { return appendValue(nil, value) }
 
 func appendValue(out []byte, value any) []byte {

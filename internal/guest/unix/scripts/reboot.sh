@@ -32,14 +32,13 @@ reboot_required() {
 # choose_reboot STATUS sets reboot to one of these, or to nothing:
 #   asked     a state has asked for a reboot, which was held back
 #   required  reboot_if_required is set, and the system needs one
-#   begun     the guest is already shutting down
+#   begun     the guest is already shutting down; this is not checked after a clean exit without max_reboots
 choose_reboot() {
 	reboot=
 	if [ "$1" -lt 128 ] && [ -f "$work/reboot" ]; then
 		reboot=asked
 	elif [ "$1" -lt 128 ] && [ -f "$work/finish-and-reboot" ]; then
 		why=$(reboot_required) && reboot=required && send required "$why"
-		# going_down is slow, so skip it if the status is 0, the worker was not stopped, and reboots are not allowed.
 	elif [ ! -f "$work/finish" ] && [ "$1$stopped$may_reboot" != 0 ] && going_down; then
 		reboot=begun
 		send rebooting 2>/dev/null

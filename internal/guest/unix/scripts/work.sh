@@ -47,8 +47,8 @@ make_root() {
 # tidy removes Salt's temporary files and, with `clean`, the trees. `tidy scratch` removes only the temporary files.
 # While there may be any, the file needs-cleanup holds the path of Salt's Python, which does the removing.
 tidy() {
-	[ -f "$work/untidy" ] || return 0
-	python=$(cat "$work/untidy")
+	[ -f "$work/needs-cleanup" ] || return 0
+	python=$(cat "$work/needs-cleanup")
 	"$python" -E -s "$work/python/packer_tidy.py" "$@" 9>&9
 }
 
@@ -68,7 +68,7 @@ pause_work() {
 	tidy scratch 2>/dev/null
 	for entry in "$work"/*; do
 		case ${entry##*/} in
-		conf | config | made | packages | pid | placed | python | scratch | untidy) ;;
+		conf | config | made | packages | pid | placed | python | scratch | needs-cleanup) ;;
 		*) rm -rf "$entry" ;;
 		esac
 	done

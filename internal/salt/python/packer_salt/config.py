@@ -1,6 +1,6 @@
-"""Lays the run's settings over the guest's configuration, in memory.
+"""Overrides the guest's minion configuration with the run's settings, in memory only.
 
-Salt reads the guest's files by itself, so their includes and their order count as they always do.
+Salt still reads the guest's files itself, so their includes and their order work as usual.
 """
 
 import copy
@@ -18,12 +18,12 @@ from packer_salt import files, hooks, modules, run
 
 # The options through which Salt finds our plugins.
 PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handlers", "pillar_dirs": "pillar"}
-# This tells the later salt-calls of a run where the custom modules have come from.
+# This file lists the source of each custom module, for the later salt-calls of the run.
 _MODULES = run.path("cache", "packer-modules.json")
 
 
 def install(more: Dict[str, Any]) -> None:
-    """Set the hooks. The options in more replace the guest's and the block's."""
+    """Set the hooks. The minion options in `more` override those of the guest and of the block."""
     with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
         block = salt.utils.yaml.safe_load(file)
     block["replace"].update(more)
@@ -49,24 +49,24 @@ def _apply_settings(
     # Salt would switch to a configured user, who cannot read our folders.
     given["user"] = salt.utils.user.get_user()
 
-    # An id that Salt cached would be that of every machine made from the image.
+    # Do not cache the id, or every machine made from the image would have the same one.
     opts = apply(given, defaults, cache_minion_id=False, **kwargs)
 
     if not os.path.exists(run.path("cache")):
         _make_cache()
         _copy_custom_modules(opts, configured=bool(given.get("extension_modules")))
-    if run.settings()["salt_ssh"] and os.path.exists(run.path(run.ENVIRONMENTS_FILE)):
-        with open(run.path(run.ENVIRONMENTS_FILE), encoding="ascii") as file:
+    if run.settings()["salt_ssh"] and os.path.exists(run.path(run.SALTENVS_FILE)):
+        with open(run.path(run.SALTENVS_FILE), encoding="ascii") as file:
             use_modules_of(json.load(file))
     if own_utils in opts["utils_dirs"] and own_utils not in sys.path:
         sys.path.append(own_utils)
-    # These are set last, or Salt would put the guest's root_dir before them.
+    # Set these last, or Salt would prefix them with the guest's root_dir.
     opts["cachedir"], opts["extension_modules"] = run.path("cache"), run.path("extmods")
     return opts
 
 
 def _add_grains(grains: Dict[Any, Any], load: Callable[..., Any], opts: Any, *args: Any, **kwargs: Any) -> Any:
-    """Salt has just set opts["grains"] from its files, and will lay them over all other grains."""
+    """Add the block's grains to opts["grains"], which Salt has just read from its files and gives the top priority."""
     hooks.require_used("settings")
     opts["grains"] = _merged(opts.get("grains"), grains)
     return load(opts, *args, **kwargs)
@@ -78,7 +78,7 @@ def _merged(guest: Any, ours: Dict[Any, Any]) -> Any:
 
 def _make_cache() -> None:
     os.mkdir(run.path("cache"), 0o700)
-    # Windows has no device that a link could lead to.
+    # Send Salt's cached results, which hold secrets, to /dev/null. Windows cannot link to its null device.
     if os.name == "posix":
         for name in hooks.RESULT_CACHES:
             os.symlink(os.devnull, run.path("cache", name))
@@ -91,24 +91,25 @@ def copies_modules(opts: Any) -> bool:
 
 def _copy_custom_modules(opts: Any, configured: bool) -> None:
     """Fill the private extension_modules, so that custom modules work from the start, in pillar files too."""
-    # From the usual folder, a highstate would remove what earlier runs synced and the trees no longer have.
+    # Keep the modules that earlier runs have synced, unless plain Salt's highstate would remove them.
     keeps = configured or not (run.settings()["highstate"] and opts.get("clean_dynamic_modules"))
     roots = run.file_roots() if run.settings()["salt_ssh"] or copies_modules(opts) else {}
-    _keep({"synced": modules.files_in(opts["extension_modules"]) if keeps else {}, "roots": roots, "copied": None})
+    synced = modules.files_in(opts["extension_modules"]) if keeps else {}
+    _save_module_list({"synced": synced, "roots": roots, "copied": None})
     use_modules_of([str(opts["saltenv"])] if opts.get("saltenv") else [])
 
 
-def _keep(known: Any) -> None:
-    files.write_json(_MODULES, known, _MODULES + ".draft")
+def _save_module_list(known: Any) -> None:
+    files.write_json(_MODULES, known)
 
 
 def use_modules_of(environments: List[str]) -> bool:
-    """Give Salt the custom modules of these environments, and return whether it had others."""
+    """Copy the custom modules of these environments to extension_modules, and return whether that changed them."""
     with open(_MODULES, encoding="ascii") as file:
         known = json.load(file)
     wanted = {**known["synced"], **modules.sources(known["roots"], environments)}
     if wanted == known["copied"]:
         return False
     modules.install(wanted, run.path("extmods"))
-    _keep(dict(known, copied=wanted))
+    _save_module_list(dict(known, copied=wanted))
     return True

@@ -1,7 +1,8 @@
 """Placing minion_config and grains_file in Salt's configuration folder, and undoing that for `clean`.
 
-The guest's own file is first copied to .packer-placed-config.aside. One that an earlier block placed
-is not, since it may hold what that block alone needed: .packer-placed-config.v2 has its SHA-256.
+The guest's own file is first backed up in .packer-placed-config.aside. A file that an earlier block has placed is
+not backed up, since it may hold settings or secrets for that block alone. It is recognised by its SHA-256, which is
+recorded in .packer-placed-config.v2.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ from packer_salt import files
 
 class ConfigFile:
     def __init__(self, config_dir: str, upload: str) -> None:
-        """The upload has the name that the file gets. What undoing needs is kept beside it, out of the states' way."""
+        """The placed file gets the upload's name. The files for undoing stay beside the upload, in the work folder."""
         self.config_dir, self.upload = config_dir, upload
         self.name = os.path.basename(upload)
         self.path = os.path.join(config_dir, self.name)
@@ -23,7 +24,7 @@ class ConfigFile:
         self.undo_file, self.before, self.saved = upload + ".undo", upload + ".before", upload + ".saved"
 
     def place(self, clean: bool, note: Callable[[str], None]) -> None:
-        # A link stays, and so do the owner and the mode of a file that exists.
+        # Write to the existing file, in order to keep any symbolic link, the owner and the mode.
         target = os.path.realpath(self.path)
         recorded = files.read_record(self.record)["files"].get(self.name)
         aside = None
@@ -31,7 +32,7 @@ class ConfigFile:
             if _read(target) == _read(self.upload):
                 return
             shutil.copy2(target, self.before)
-            # A login that may write only the file itself can do without the second copy, if `clean` puts it back.
+            # With disable_sudo, the folder may be read-only. The backup is not needed if `clean` restores the file.
             with contextlib.suppress(*([PermissionError] if clean else [])):
                 if files.digest(target) != recorded:
                     aside = files.Aside(self.config_dir, "config.aside").make_room([self.name])[0]
@@ -39,10 +40,10 @@ class ConfigFile:
                     note(os.path.dirname(aside))
 
         undo = {"target": target, "aside": aside, "recorded": recorded}
-        files.write_json(self.undo_file, dict(undo, written=False), self.undo_file + ".draft")
+        files.write_json(self.undo_file, dict(undo, written=False))
         _write(target, _read(self.upload), os.stat(self.upload).st_mode)
         self._record(files.digest(self.upload))
-        files.write_json(self.undo_file, dict(undo, written=True), self.undo_file + ".draft")
+        files.write_json(self.undo_file, dict(undo, written=True))
 
     def remove_earlier(self) -> None:
         """Remove the file if an earlier block has placed it, and nobody has changed it."""
@@ -53,7 +54,7 @@ class ConfigFile:
 
     @contextlib.contextmanager
     def saving_grains(self) -> Iterator[None]:
-        """Stand around a write by grains.setvals, so that remove can tell it from any other change."""
+        """Wrap a write by grains.setvals, so that remove() can tell saved grains from any other change."""
         untouched = self._has_only_saved_grains()
         yield
         if untouched:
@@ -72,7 +73,7 @@ class ConfigFile:
         original = _read(self.before) if os.path.exists(self.before) else None
         current = _read(target) if files.is_file(target) else None
 
-        # With a link that a state has put there, the file is no longer the one that we wrote.
+        # If a state has put a symbolic link there, the path no longer leads to the file that we wrote.
         same_file = os.path.realpath(self.path) == target
         if same_file and (not undo["written"] or current == _read(self.upload)):
             restored = original
@@ -102,10 +103,10 @@ class ConfigFile:
     def _record(self, digest: Optional[str]) -> None:
         digests = dict(files.read_record(self.record)["files"], **{self.name: digest})
         digests = {name: value for name, value in digests.items() if value}
-        # Without the record, a later block only sets aside one file more.
+        # A failure is harmless: without the record, a later block only makes a needless backup.
         with contextlib.suppress(FileNotFoundError, PermissionError):
             if digests:
-                files.write_json(self.record, {"files": digests}, self.record + ".draft")
+                files.write_json(self.record, {"files": digests})
                 return
             for path in filter(os.path.lexists, (self.record, self.record + ".draft")):
                 files.remove(path)
@@ -117,7 +118,7 @@ def _read(path: str) -> bytes:
 
 
 def _write(path: str, content: bytes, mode: int) -> None:
-    # The file is cut to its new size last, so that it is never empty.
+    # Truncate after writing, so that a kill never leaves the file empty.
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags & ~os.O_TRUNC, mode & 0o777)) as file:
         file.write(content)
         file.truncate()
@@ -125,7 +126,7 @@ def _write(path: str, content: bytes, mode: int) -> None:
 
 def _with_saved_grains(original: bytes, placed: bytes, current: bytes) -> bytes:
     """Return the guest's own grains with those that the states saved, as if grains_file had never been there."""
-    # Only this case of tidying up needs Salt.
+    # Import Salt only here. The rest of the cleanup has to work even if a state has removed Salt.
     import salt.utils.yaml
 
     def dump(grains: Any) -> bytes:
@@ -141,6 +142,6 @@ def _with_saved_grains(original: bytes, placed: bytes, current: bytes) -> bytes:
     if not all(isinstance(grains, dict) for grains in (own, ours, now)):
         return current
     saved = {key: value for key, value in now.items() if key not in ours or ours[key] != value}
-    # Appending keeps the guest's comments, where it gives the right grains.
+    # Prefer appending, which keeps the comments in the guest's file, as long as it gives the right grains.
     appended = original + (b"\n" if original[-1:] not in b"\n" else b"") + dump(saved) if saved else original
     return appended if load(appended) == {**own, **saved} else dump({**own, **saved})

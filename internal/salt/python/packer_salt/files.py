@@ -1,4 +1,4 @@
-"""What placing trees and placing configuration files share: telling files apart, records, and setting files aside."""
+"""File operations for trees.py and config_files.py: checksums, records of placed files, and backups."""
 
 import contextlib
 import errno
@@ -11,12 +11,12 @@ import stat
 import time
 from typing import Any, Callable, List
 
-# All that we keep in a folder of the guest has a name that starts like this.
+# The prefix of every record and backup folder that we leave among the guest's files.
 OWN_PREFIX = ".packer-placed-"
 
 
 def long_path(path: str) -> str:
-    """Lift Windows's limit of 260 characters."""
+    """Return the absolute path, on Windows in the form that is not limited to 260 characters."""
     path = os.path.abspath(path)
     if os.name != "nt":
         return path
@@ -54,8 +54,8 @@ def is_folder(path: str) -> bool:
     return _file_type(path) == stat.S_IFDIR
 
 
-def _patiently(action: Callable[[], Any]) -> None:
-    """On Windows, a virus scanner or a process that was just killed holds a file for a moment."""
+def _retry_on_windows(action: Callable[[], Any]) -> None:
+    """Retry for 3 seconds on Windows, where a virus scanner or a process that was just killed may lock a file."""
     for _ in range(30 if os.name == "nt" else 0):
         with contextlib.suppress(PermissionError):
             action()
@@ -68,7 +68,7 @@ def remove(path: str) -> None:
     """Remove a file or a link."""
     if os.name == "nt" and is_file(path):
         os.chmod(path, stat.S_IWRITE)
-    _patiently(lambda: os.remove(path))
+    _retry_on_windows(lambda: os.remove(path))
 
 
 def remove_all(path: str) -> None:
@@ -84,7 +84,7 @@ def remove_all(path: str) -> None:
 
 def move(source: str, target: str) -> None:
     try:
-        _patiently(lambda: os.rename(source, target))
+        _retry_on_windows(lambda: os.rename(source, target))
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -115,15 +115,16 @@ def read_record(path: str) -> Any:
         raise OSError(f'"{path}" is damaged; delete it, and the files that it listed will stay as yours') from error
 
 
-def write_json(path: str, value: Any, draft: str) -> None:
-    """Replace the file in one step, by way of the file draft."""
+def write_json(path: str, value: Any, draft: str = "") -> None:
+    """Replace the file atomically, by writing and renaming the file `draft`, which is PATH.draft by default."""
+    draft = draft or path + ".draft"
     with open(draft, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(json.dumps(value))
     os.replace(draft, path)
 
 
 class Aside:
-    """Keeps files that stood in our way in a root, under their own paths, and never overwrites one.
+    """Backs up the guest's files that our files replace in a root. It keeps their paths, and never overwrites a backup.
 
     They go into the folder .packer-placed-NAME. If that has the path already, they go into
     .packer-placed-NAME.2, and so on. So the highest number has a path's latest file.

@@ -1,7 +1,7 @@
 """Every name that we take from Salt's internals, why, and which releases need it.
 
-No other module replaces anything of Salt's. If a release lacks a name that it needs, the build
-fails and says which, since a promise would otherwise be broken without a word.
+No other module patches Salt. If a release of Salt lacks a name that we need, the build fails and says which.
+Otherwise a feature, such as keeping secrets out of the image, could stop working unnoticed.
 
 Where Salt has a public extension point, we use that instead: see the folder plugins.
 """
@@ -91,14 +91,14 @@ HOOKS: Dict[str, Hook] = {
 RESULT_CACHES = ("sls.p", "highstate.cache.p")
 # Salt's scratch files have names that start like this.
 SCRATCH_PREFIX = "__salt.tmp."
-# The temporary files that Salt's own code makes are scratch files too, but for those of the module temp.
+# All temporary files that the code in this folder creates count as scratch files, except those of the module temp.
 SALT_FOLDER = os.path.join(os.path.dirname(salt.version.__file__), "")
 TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
 # This function opens the grains file with the mode "w+" when a state saves a grain.
 GRAINS_WRITER = "setvals"
 # This function logs the result of each failed state, which our summary shows anyway.
 STATE_RESULT_LOGGER = "format_log"
-# In Salt's YAML renderer, this variable holds the text that Jinja has made.
+# In Salt's YAML renderer, this local variable holds the output of Jinja.
 YAML_TEXT = "yaml_data"
 # The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
 APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")
@@ -148,7 +148,7 @@ def get(name: str) -> Any:
 
 
 def wrap(name: str, replacement: Callable[..., Any]) -> None:
-    """Have Salt call replacement, with the original function before the usual arguments."""
+    """Patch the hook's target, so that Salt calls replacement(original_function, *args, **kwargs) in its place."""
     owner, attribute, original = _find(name)
 
     @functools.wraps(original)
@@ -160,7 +160,7 @@ def wrap(name: str, replacement: Callable[..., Any]) -> None:
 
 
 def pillar_of(renderers: Any) -> Any:
-    """Return the pillar that templates get from the renderers which the hook "render" is called with."""
+    """Return the pillar that templates see. `renderers` is the argument of that name of the hook "render"."""
     try:
         return renderers._dict.pack.get("__pillar__")
     except AttributeError as error:
@@ -168,7 +168,7 @@ def pillar_of(renderers: Any) -> Any:
 
 
 def functions_of_states(runner: Any) -> Any:
-    """Return what states know as __salt__, given the runner that the hook "state-call" is called with."""
+    """Return the __salt__ of state modules. `runner` is the State object that the hook "state-call" gets."""
     try:
         return runner.states.pack["__salt__"]
     except (AttributeError, KeyError) as error:
@@ -176,7 +176,7 @@ def functions_of_states(runner: Any) -> Any:
 
 
 def unwrapped(loaded: Any) -> Any:
-    """Return the function behind an item of __salt__. The item itself looks its name up anew at each call."""
+    """Return the function behind an item of __salt__. The item is a proxy that looks the function up on each call."""
     try:
         return loaded.func
     except AttributeError as error:
@@ -184,6 +184,6 @@ def unwrapped(loaded: Any) -> Any:
 
 
 def require_used(name: str) -> None:
-    """Fail if Salt has gone round a hook that it should have called by now."""
+    """Fail if Salt has bypassed a hook that it should have called by now."""
     if name not in _used:
         raise HookError(name, "has no effect")

@@ -1,4 +1,4 @@
-"""Sends Salt's warnings and errors to the plugin, and bounds the log that the user has asked for."""
+"""Sends Salt's warnings and errors to the plugin, and shortens long entries in any log that the user has asked for."""
 
 import logging
 import os
@@ -9,14 +9,15 @@ from typing import List, Optional
 from packer_salt import hooks
 from packer_salt.wire import Channel, clip
 
-# The characters of a message that the plugin shows by default, and of one in a log that the user asked for.
+# The most characters in a warning or an error, and in an entry of the log for log_level or log_file.
 MESSAGE_LIMIT = 4 << 10
 LOG_LIMIT = 256 << 10
 SILENT = 1000
 
-# Both may hold secrets that no masker knows. Salt logs what a failing command printed, even with hide_output.
+# Messages with these prefixes are dropped, since Salt logs a failing command's output even with hide_output.
 _COMMAND_OUTPUT = ("stdout: ", "output: ")
-# These are the lines of a file, perhaps a pillar file, that Salt (after ---) and PyYAML (above ^) put into an error.
+# This matches the lines of a file that Salt (after ---) and PyYAML (above ^) quote in an error. They are dropped, since
+# they may be from a pillar file, with secrets that the plugin cannot mask. The Go package `result` does so for results.
 _EXCERPT = re.compile(r"\n---\n.*|:\n    [^\n]*\n +\^", re.DOTALL)
 
 # This is true while a state with no_log runs.
@@ -29,7 +30,7 @@ class _Sender(logging.Handler):
         self.channel = channel
 
     def emit(self, record: logging.LogRecord) -> None:
-        # Salt hands over what it has logged while starting, whatever the handler's level.
+        # Check the level, since Salt replays the records from its startup to every handler.
         if record.levelno < self.level or record.funcName == hooks.STATE_RESULT_LOGGER:
             return
         try:
@@ -44,12 +45,12 @@ class _Sender(logging.Handler):
 
 
 class _FileSender(logging.Handler):
-    """Sends the log for log_file, which takes a command's output from the state's result, where hide_output counts."""
+    """Sends the log for log_file, without commands' output. That comes from the results, which respect hide_output."""
 
     def __init__(self, channel: Channel, level: str) -> None:
         super().__init__(logging.getLevelName(level.upper()))
         self.channel = channel
-        self.setFormatter(_Clipping(None))
+        self.setFormatter(_ClippingFormatter(None))
 
     def emit(self, record: logging.LogRecord) -> None:
         if muted or record.levelno < self.level or record.funcName == hooks.STATE_RESULT_LOGGER:
@@ -61,7 +62,7 @@ class _FileSender(logging.Handler):
             self.handleError(record)
 
 
-class _Clipping(logging.Formatter):
+class _ClippingFormatter(logging.Formatter):
     def __init__(self, inner: Optional[logging.Formatter]) -> None:
         super().__init__()
         self.inner = inner or logging.Formatter("[%(levelname)-8s] %(message)s")
@@ -73,12 +74,12 @@ class _Clipping(logging.Formatter):
 def handlers(channel: Channel, keep_console: bool, level: str = "", file_level: str = "") -> List[logging.Handler]:
     """Return our handlers, and silence Salt's own on stderr unless keep_console is set.
 
-    With a level, the log also goes to the channel as plain lines. salt-ssh keeps a guest's stderr to itself.
-    With a file_level, it is sent for log_file.
+    With a level, the log is also written to the channel as plain lines, since salt-ssh does not show a guest's stderr.
+    With a file_level, it is also sent for log_file.
     """
     for console in logging.root.handlers:
         if isinstance(console, logging.StreamHandler) and console.stream is sys.stderr:
-            console.setFormatter(_Clipping(console.formatter))
+            console.setFormatter(_ClippingFormatter(console.formatter))
             if not keep_console:
                 console.setLevel(SILENT)
 
@@ -88,7 +89,7 @@ def handlers(channel: Channel, keep_console: bool, level: str = "", file_level: 
     if level:
         lines = logging.StreamHandler(os.fdopen(os.dup(channel.descriptor), "w", 1, "utf-8", "backslashreplace"))
         lines.setLevel(level.upper())
-        lines.setFormatter(_Clipping(None))
+        lines.setFormatter(_ClippingFormatter(None))
         ours.append(lines)
     logging.root.setLevel(min(logging.root.level, *(handler.level for handler in ours)))
     return ours

@@ -1,11 +1,11 @@
-"""Sends each state's whole result for log_file, in pieces, so that the plugin never holds a large one."""
+"""Sends each state's whole result for log_file, in pieces, so that the plugin never holds a large result in memory."""
 
 from collections.abc import Mapping
 from typing import Any, Dict, Iterator
 
 from packer_salt.wire import Channel
 
-# The characters in a piece. It ends with a line, unless that is longer.
+# The most characters in a piece. A piece ends at a line break, unless one line is longer than this.
 PIECE = 64 << 10
 
 
@@ -25,10 +25,10 @@ def send_state(channel: Channel, tag: str, result: Dict[str, Any]) -> None:
 
 
 def _describe(value: Any, indent: str) -> Iterator[str]:
-    """Give the lines of a mapping or a list. Text stays as it is, since the host has to find secrets in it."""
+    """Yield a mapping or a list as indented text. Strings are not escaped, so that the plugin can find secrets."""
     for label, item in value.items() if isinstance(value, Mapping) else ((None, item) for item in value):
         yield f"{indent}-" if label is None else f"{indent}{label}:"
-        # The depth is limited, since a value may hold itself.
+        # Limit the depth, since a value may contain itself.
         if item and isinstance(item, (Mapping, list, tuple)) and len(indent) < 100:
             yield "\n"
             yield from _describe(item, indent + "  ")

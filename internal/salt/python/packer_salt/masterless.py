@@ -39,7 +39,8 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     if _update_modules(functions, opts, kwargs):
         channel.send("reload", "modules")
         functions, own_context = _reload(opts)
-    # On Windows and macOS a parallel state starts afresh, and may render the pillar again.
+    # Delete the inline pillar now that Salt has read it, unless another process may render the pillar again: a
+    # later step's salt-call, or a parallel state on Windows and macOS.
     if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings["pillar_file"])
     with progress.announcing():
@@ -64,7 +65,7 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
 
 
 def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
-    """Run any function for a user who has started the salt-call that a failed run has kept."""
+    """Run any function for a user who is debugging a failed run, with the salt-call that rerun.py has written."""
     own_context = context
     if _update_modules(functions, opts, {**rerun.saved()["kwargs"], **kwargs}):
         functions, own_context = _reload(opts)
@@ -75,8 +76,8 @@ def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: Li
 
 
 def _update_modules(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> bool:
-    """Get the custom modules that the run needs, and return whether Salt has started with others."""
-    # They can also come from another backend, as formulas do from gitfs.
+    """Get the custom modules that the run needs, and return whether they differ from those that Salt has loaded."""
+    # Copying from the roots is not enough if modules can also come from another backend, such as gitfs.
     if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
         environments = _environments(functions, opts, kwargs) or ["base"]
         return any(functions["saltutil.sync_all"](environments, refresh=False).values())
@@ -90,15 +91,15 @@ def _environments(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str
     chosen = kwargs.get("saltenv") or opts.get("saltenv")
     if chosen:
         return [str(chosen)]
-    # The top file may itself need a custom grain or module, and then says nothing yet.
+    # Rendering the top file can fail here, since it may need a custom grain or module that is not loaded yet.
     with contextlib.suppress(Exception):
         return modules.environments_of(functions["state.show_top"]())
     return []
 
 
 def _reload(opts: Any) -> Tuple[Any, Dict[str, Any]]:
-    """Return the functions of a minion that has loaded its grains, pillar and modules anew, and their __context__."""
-    # Salt would merge the new pillar over the one that it rendered without the custom modules.
+    """Load the grains, pillar and modules again, and return the new functions and their __context__."""
+    # Reset the pillar, or Salt would merge the new one over the one that it rendered without the custom modules.
     opts["pillar"] = salt.config.minion_config(opts["conf_file"]).get("pillar", {})
     context: Dict[str, Any] = {}
     return hooks.get("reload")(opts, context=context).functions, context

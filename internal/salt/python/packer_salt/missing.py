@@ -1,4 +1,8 @@
-"""Finds out why a module did not load. Salt knows, but tells only of the state module that needed it."""
+"""Adds the reason why an execution module did not load to the errors of the states that needed it.
+
+Salt knows the reason, but reports only that the state function was not found. The Go package `advice` then reads
+the error, with our addition, and suggests what to install.
+"""
 
 import re
 from typing import Any, Dict
@@ -6,7 +10,7 @@ from typing import Any, Dict
 # Salt's messages for a state function, and for an execution function in Jinja or module.run.
 _MISSING = re.compile(r"State '(\w+)\.\w+' was not found|(?:has no attribute '|Unavailable function: )(\w+)")
 
-# What to add to a state's comment, by that comment.
+# Maps a failed state's comment to the text to append to it.
 reasons: Dict[str, str] = {}
 
 
@@ -17,7 +21,7 @@ def explain_state(functions: Any, result: Dict[str, Any]) -> None:
 
 
 def explain_errors(functions: Any, returned: Any) -> None:
-    """Add to the errors that a state function has returned in place of states."""
+    """Append the reasons to the list of errors that a state function returns when no state could run."""
     if isinstance(returned, list):
         returned[:] = [error + _reason(functions, error) if isinstance(error, str) else error for error in returned]
 

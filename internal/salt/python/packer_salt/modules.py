@@ -15,9 +15,9 @@ Sources = Dict[str, str]
 
 
 def sources(roots: Roots, environments: List[str]) -> Sources:
-    """As in Salt, an environment's first root wins, and so does the last environment.
+    """Return the custom modules of these environments. As in Salt, the first root and the last environment win.
 
-    If the environments in use are not known, all count, and base wins.
+    If the list of environments is empty, all of them are searched, and base wins.
     """
     found: Sources = {}
     for environment in environments or sorted(roots, key=lambda name: name == "base"):
@@ -38,12 +38,12 @@ def files_in(top: str, prefix: str = "") -> Sources:
 
 
 def depend_on_environment(roots: Roots) -> bool:
-    """Return whether it matters which environments the run uses."""
+    """Return whether any environment has other custom modules than base."""
     return any(sources(roots, [name]) != sources(roots, ["base"]) for name in roots if name != "base")
 
 
 def environments_of(top: Any) -> List[str]:
-    """Return the environments whose modules count, given what state.show_top has returned. They may be unknown."""
+    """Return the environments to take modules from, given the result of state.show_top, or [] if that has none."""
     if not isinstance(top, dict) or not top:
         return []
     return list(top) if "base" in top else ["base", *top]
@@ -56,7 +56,7 @@ def install(wanted: Sources, target: str) -> None:
     for name, source in wanted.items():
         os.makedirs(os.path.dirname(os.path.join(target, name)), exist_ok=True)
         shutil.copy(source, os.path.join(target, name))
-    # Custom modules import those of _utils by name.
+    # Custom modules import those of _utils by name, so drop the old ones from Python's cache of imports.
     for name, module in list(sys.modules.items()):
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(os.path.join(target, "utils", "")):
             del sys.modules[name]

@@ -20,7 +20,7 @@ def _mount_points(table: str) -> List[bytes]:
 
 
 def below_new_mounts(action: Callable[[], object]) -> None:
-    """Call action once without each mount that the run has added, the newest first.
+    """Unmount each mount that the run has added, newest first, and call action after each.
 
     This happens in a child with a private copy of the mount table, so the guest keeps its mounts.
     """

@@ -11,11 +11,11 @@ from typing import List, Tuple
 from packer_salt import files, run
 
 _FOLDER = run.path("packages")
-# It holds, as JSON, the folders to import from. Until it exists, the installation is not complete.
+# This file lists the folders to import from. It is written last, so it also shows that the installation is complete.
 _INSTALLED = os.path.join(_FOLDER, "installed.json")
 
-# With another sys.prefix, pip works as in a virtual environment that sees Salt's packages: it fetches no second Salt,
-# and removes nothing outside. The requirements come from a file, as they may hold credentials.
+# With another sys.prefix, pip acts as in a virtual environment that sees Salt's packages: it does not install Salt
+# again, and removes nothing outside. The requirements are read from a file, since they may hold credentials.
 _PIP = """
 import json, runpy, sys
 _, sys.prefix, requirements, *options = sys.argv
@@ -27,7 +27,7 @@ _OPTIONS = ["--no-cache-dir", "--disable-pip-version-check", "--no-input", "--no
 
 
 def folders() -> List[str]:
-    """Return what has to come first in sys.path."""
+    """Return the folders of the installed packages, which have to come first in sys.path."""
     if not os.path.exists(_INSTALLED):
         return []
     with open(_INSTALLED, encoding="ascii") as file:
@@ -35,7 +35,7 @@ def folders() -> List[str]:
 
 
 def install() -> None:
-    """After a reboot they are still there, which matters where the states have closed the network."""
+    """Install the packages, unless that was done before a reboot. The states may have cut off the network since."""
     if not run.settings()["packages_file"] or os.path.exists(_INSTALLED):
         return
     if not importlib.util.find_spec("pip"):
@@ -57,7 +57,7 @@ def install() -> None:
         for name in names
         if name.endswith((".dist-info", ".egg-info")) and os.path.basename(folder).endswith("-packages")
     }
-    files.write_json(_INSTALLED, sorted(found), _INSTALLED + ".draft")
+    files.write_json(_INSTALLED, sorted(found))
     done = [line.strip() for line in lines if line.startswith("Successfully installed")]
     run.channel().send("note", done[-1] if done else "Salt's Python has all of pip_packages already")
 
@@ -67,7 +67,7 @@ def _pip() -> Tuple[int, List[str]]:
     for folder in (_FOLDER, scratch):
         files.remove_all(folder)
         os.mkdir(folder, 0o700)
-    # What pip builds may keep a cache of its own.
+    # Keep the caches of build tools, such as cargo, out of the image.
     private = dict.fromkeys(("TMPDIR", "XDG_CACHE_HOME", "CARGO_HOME"), scratch)
     command = [sys.executable, "-B", *(["-I"] if sys.flags.isolated else []), "-X", "utf8", "-c", _PIP]
     try:

@@ -11,8 +11,8 @@ from packer_salt.config_files import ConfigFile
 from packer_salt.trees import Tree
 from packer_salt.wire import clip
 
-# While this file exists, tidying up is still to be done. It names the Python with which the guest's script can do it.
-UNTIDY = run.path("untidy")
+# This file exists until tidy() has finished. It holds the path of the Python with which the guest's script can run it.
+NEEDS_CLEANUP = run.path("needs-cleanup")
 PLACED = run.path("placed")
 
 
@@ -36,7 +36,7 @@ def _config_files() -> List[ConfigFile]:
 
 
 def _drop_ins() -> List[ConfigFile]:
-    """With skip_apply, these tell the first boot where the trees are."""
+    """Return the files for minion.d that, with skip_apply, tell Salt on the first boot where the trees are."""
     folder = os.path.join(run.settings()["config_dir"], "minion.d")
     return [ConfigFile(folder, run.path("config", about["drop_in"])) for about, _ in _trees() if about["drop_in"]]
 
@@ -51,8 +51,8 @@ def _note_aside(folder: str) -> None:
 
 
 def place() -> None:
-    """A second call places nothing, even after a reboot: the states may have changed what the first has placed."""
-    with open(UNTIDY, "wb") as file:
+    """Place the trees and files once. A later call, even after a reboot, leaves them as the states have left them."""
+    with open(NEEDS_CLEANUP, "wb") as file:
         file.write(os.fsencode(sys.executable))
     if os.path.exists(PLACED):
         for _, tree in _trees():
@@ -87,8 +87,11 @@ def place() -> None:
 
 
 def watch_saved_grains() -> None:
-    """grains.present writes the whole grains file anew, grains_file's part included. `clean` has to take that out."""
-    # Tidying up uses this module too, and must not need Salt.
+    """Track the grains that states save, so that `clean` can keep those and still remove the ones from grains_file.
+
+    This is needed because grains.present rewrites the whole grains file, with both kinds in it.
+    """
+    # hooks imports Salt. Import it only here, since the cleanup has to work even if a state has removed Salt.
     from packer_salt import hooks
 
     grains = next((file for file in _config_files() if file.name == "grains"), None)
@@ -108,7 +111,7 @@ def watch_saved_grains() -> None:
 
 
 def tidy(final: bool = True) -> bool:
-    """Remove Salt's scratch files and, if this is final, what `clean` removes. Return whether all went well."""
+    """Remove Salt's scratch files and, if final and `clean` are set, the placed files. Return whether all went well."""
     clean = final and run.settings()["clean"]
     removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, tree in _trees())]
     if clean:
@@ -120,8 +123,8 @@ def tidy(final: bool = True) -> bool:
     mounts.below_new_mounts(lambda: _attempt_all(removals))
     if final or not (run.settings()["clean"] or run.settings()["rerun_file"]):
         with contextlib.suppress(FileNotFoundError):
-            os.remove(UNTIDY)
-    # Packer may be gone.
+            os.remove(NEEDS_CLEANUP)
+    # Sending fails if Packer is gone.
     with contextlib.suppress(OSError):
         for note in notes:
             _note(note)
@@ -131,7 +134,7 @@ def tidy(final: bool = True) -> bool:
 
 
 def _attempt_all(steps: List[Callable[[], object]]) -> List[Exception]:
-    """One step's failure must not keep the others from running."""
+    """Run every step, even after one has failed, and return the errors."""
     failures: List[Exception] = []
     for step in steps:
         try:

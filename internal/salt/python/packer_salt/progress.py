@@ -1,4 +1,4 @@
-"""Tells the plugin of each state as it starts and as it ends."""
+"""Reports each state to the plugin when it starts and when it ends."""
 
 import collections
 import contextlib
@@ -23,15 +23,15 @@ class _Announcer:
     def __init__(self) -> None:
         self.active = True
         self.tag_of = hooks.get("state-tag")
-        # The tags of the states that Salt is dealing with. Salt 3006 and 3007 run a requisite within its dependant.
+        # The stack of states in call_chunk, by tag. Salt 3006 and 3007 run a requisite inside the call for its state.
         self.tags: List[str] = []
-        # This is above 0 while a state runs, which may itself run states, as state.sls does.
+        # How many states are running inside one another. A state can run others, as state.sls does.
         self.depth = 0
         # This is the tag of the last state that has started at depth 0.
         self.outer = ""
         self.ended: Set[Tuple[Any, str]] = set()
         self.parallel: Dict[Tuple[Any, str], Dict[str, Any]] = {}
-        # For each list of states that Salt goes through, that list and its states by their ids.
+        # A cache for _which. It maps the id() of a list of chunks to that list, and to its chunks grouped by state id.
         self.lists: Dict[int, Tuple[Any, Dict[Any, List[Any]]]] = {}
 
     def call_chunk(
@@ -75,7 +75,7 @@ class _Announcer:
             log.muted = was_muted
 
     def reconcile(self, usual: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
-        """Salt fills in the result of each parallel state that has ended."""
+        """Report the parallel states that have ended. Salt's reconcile_procs fills in their results."""
         returned = usual(runner, *args, **kwargs)
         for key, result in list(self.parallel.items()):
             if key[0] is runner and not results.is_under_way(result):
@@ -83,7 +83,7 @@ class _Announcer:
         return returned
 
     def _which(self, low: Any, chunks: Any) -> str:
-        """Return what tells a state from the others with its id, if there are any."""
+        """Return the function or name that distinguishes a state from others with the same id, or "" if it has none."""
         if id(chunks) not in self.lists:
             self.lists[id(chunks)] = chunks, collections.defaultdict(list)
             for chunk in chunks:

@@ -1,8 +1,8 @@
 """Notices that a state reboots the guest. This is in use only with max_reboots.
 
-A command that does nothing but reboot is held back, and the guest's script reboots once Salt has stopped
-and the secrets are gone. Otherwise the shutdown could kill Salt before the state's result had reached
-the host, and the state would run again. Any other reboot shows in what the system says of itself.
+A command that does nothing but reboot is held back: it is not run, and the guest's script reboots once Salt has
+stopped and the secrets are gone. Otherwise the shutdown could kill Salt before the state's result had reached the
+host, and the state would run again. Any other reboot is detected by asking the system whether it is shutting down.
 """
 
 import ctypes
@@ -15,7 +15,7 @@ from typing import Any, Callable, List, Optional
 
 from packer_salt import hooks, run
 
-# A file, since a parallel state has a process of its own.
+# This flag is a file, since a parallel state runs in another process.
 _HELD_BACK = run.path("reboot-held-back")
 # systemd notes here what `shutdown -r +1` has scheduled.
 _SCHEDULED = "/run/systemd/shutdown/scheduled"
@@ -86,7 +86,7 @@ class Watch:
     def __init__(self) -> None:
         if hooks.needed("windows-reboot"):
             hooks.wrap("windows-reboot", _shut_down_windows)
-        # Without root's rights, the guest's script could not reboot in the command's place.
+        # Hold reboots back only as root. Otherwise the guest's script could not reboot afterwards.
         if sys.platform == "win32" or os.geteuid() == 0:
             hooks.wrap("commands", _start_command)
         self._scheduled_before = _scheduled()
@@ -101,7 +101,7 @@ class Watch:
     def going_down(self) -> bool:
         if sys.platform == "win32":
             return bool(ctypes.windll.user32.GetSystemMetrics(_SM_SHUTTINGDOWN))
-        # Asking takes as long as many a state does. So ask only after a program has ended, and once a second.
+        # The check takes as long as many states do. Skip it unless a child process has ended or a second has passed.
         if self._children == _ended_children() and time.monotonic() - self._checked_at < 1:
             return False
         down = subprocess.call(["/bin/sh", "-c", '. "$0" && going_down', run.path("conf", "boot.sh")]) == 0
@@ -111,6 +111,7 @@ class Watch:
 
 
 def _ended_children() -> List[Any]:
+    """Return the resource usage of the child processes that have ended, which changes whenever one ends."""
     # Windows has no such module.
     import resource
 

@@ -31,7 +31,7 @@ def watch(channel: Channel) -> None:
             if not excerpt and not isinstance(error, SaltRenderError):
                 raise
             channel.send_json("quoted", list(_quoted_pillar(hooks.pillar_of(args[0]), excerpt)))
-            # The Go package `advice` puts the host's file in place of this address.
+            # The Go package `advice` replaces this salt:// URL with the file's path on the host.
             first, _, rest = str(error).partition("\n---\n")
             described = f"{first.rstrip()}\nWhile rendering salt://{path}?saltenv={saltenv}"
             raise SaltRenderError(described + (f"\n---\n{rest}" if rest else excerpt)) from error
@@ -40,7 +40,7 @@ def watch(channel: Channel) -> None:
 
 
 def _excerpt(error: BaseException) -> str:
-    """Return the lines around a fault that the YAML parser has found, in the text that it was given."""
+    """Return the lines around a YAML syntax error, from the text that Jinja has rendered."""
     mark = getattr(error, "problem_mark", None) or getattr(error.__context__, "problem_mark", None)
     text: Optional[str] = None
     for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -55,7 +55,7 @@ def _excerpt(error: BaseException) -> str:
 
 
 def _quoted_pillar(value: Any, excerpt: str, path: str = "") -> Iterator[Dict[str, str]]:
-    """Give the pillar's values of which a line is in the excerpt, so that the plugin can mask the secret ones."""
+    """Yield each pillar value that has a line in the excerpt, so that the plugin can mask the secret ones."""
     if isinstance(value, (Mapping, list)):
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             yield from _quoted_pillar(item, excerpt, f"{path}:{key}")

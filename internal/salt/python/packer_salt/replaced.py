@@ -1,4 +1,4 @@
-"""Notices that a state has replaced the running Salt, which loads its modules late and then fails in odd ways."""
+"""Detects that a state has upgraded or removed the running Salt, which loads modules lazily and then fails oddly."""
 
 import os
 from typing import Optional, Tuple
@@ -18,7 +18,7 @@ _AT_START = _identity()
 
 
 def explanation() -> str:
-    """Return the cause and the remedy if that has happened, or else nothing."""
+    """Return the cause and the remedy if Salt's files have changed since it started, or else an empty string."""
     if _identity() == _AT_START:
         return ""
     return (

@@ -1,6 +1,6 @@
 """Lets a user run salt-call again after a failure, as the run did. This is in use only with -on-error=ask or abort.
 
-What that needs is kept with the secrets, since the environment and the arguments may hold some.
+The run's environment variables and arguments are saved in the secrets folder, since they may hold secrets.
 """
 
 import json
@@ -14,7 +14,7 @@ from packer_salt import files, placement, run, values
 
 # salt-call's flags can set these options.
 _OPTIONS = ("id", "file_roots", "pillar_roots", "module_dirs")
-# These functions get all of the block's keywords, and the other state functions only some.
+# The functions in _APPLYING get all of the block's keyword arguments. Other state functions get only _KEYWORDS.
 _APPLYING = ("state.apply", "state.highstate", "state.sls")
 _KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv", "test")
 
@@ -26,11 +26,11 @@ def saved() -> Any:
 
 def _save(**fields: Any) -> None:
     path = run.settings()["rerun_file"]
-    files.write_json(path, values.encode(fields, other=str), path + ".draft")
+    files.write_json(path, values.encode(fields, other=str))
 
 
 def prepare(command: List[str]) -> None:
-    """Write the user's salt-call, given the command that starts Salt's."""
+    """Write the salt-call script for the user. `command` starts the real salt-call."""
     _save(command=command, environment=dict(os.environ), cwd=os.getcwd(), options={}, kwargs={})
     words = [sys.executable, "-E", "-s", run.path("python", "packer_rerun.py")]
     with open(run.path("salt-call"), "w", encoding="utf-8", errors="surrogateescape") as file:
@@ -41,7 +41,7 @@ def prepare(command: List[str]) -> None:
 
 
 def save_call(opts: Any, args: List[Any], kwargs: Dict[str, Any]) -> None:
-    """Add what the block's shell text has given to salt-call, and tell the plugin which SLS files that names."""
+    """Save the options and keyword arguments of the block's salt-call, and tell the plugin which SLS files it names."""
     options = {name: opts[name] for name in _OPTIONS if opts.get(name)}
     keywords = {name: value for name, value in kwargs.items() if name != "mods" and not name.startswith("__")}
     _save(**dict(saved(), options=options, kwargs=keywords))
@@ -50,7 +50,7 @@ def save_call(opts: Any, args: List[Any], kwargs: Dict[str, Any]) -> None:
 
 
 def keywords(name: str, function: Any) -> Dict[str, Any]:
-    """Return those of the block's keywords that a function gets unless the user gives others."""
+    """Return the block's keyword arguments that this function gets by default."""
     # packer_rerun.py uses this module too, and must not need Salt.
     import salt.utils.args
 
@@ -60,7 +60,7 @@ def keywords(name: str, function: Any) -> Dict[str, Any]:
 
 
 def salt_call(arguments: List[str]) -> int:
-    """Return the exit status. Each call starts without a cache, so it sees the user's edits, of custom modules too."""
+    """Run salt-call and return its exit status. The cache is removed afterwards, so the next call sees any edits."""
     if not os.path.exists(run.settings()["rerun_file"]):
         sys.exit("The run's secrets were in memory and are gone, as after a reboot. Start the build again.")
     kept = saved()

@@ -1,22 +1,22 @@
-"""Makes the states' results ready for the plugin, without what could be huge."""
+"""Reduces the states' results to what the plugin needs, and shortens whatever could be huge."""
 
 from typing import Any, Dict, Iterator, List, Optional
 
 from packer_salt import missing
 from packer_salt.wire import clip
 
-# The characters that are kept of a comment, a name or an error, and of each stream of a failed command.
+# The most characters in a comment, a name or an error, and in the stdout or stderr of a failed command.
 TEXT_LIMIT = 256 << 10
 OUTPUT_LIMIT = 32 << 10
 
-# By tag, what Salt knew of each state before it ran. A result lacks that if the state's function was not found.
+# Each state's id, SLS and triggers, by its tag. Salt's result lacks these if the state's function was not found.
 known: Dict[str, Dict[str, Any]] = {}
-# By the tag of a state that runs others, as state.sls does, the slim results of those that have failed.
+# For a state that runs others, as state.sls does: the reduced results of those that have failed, by the outer tag.
 failed_within: Dict[str, List[Dict[str, Any]]] = {}
 
 
 def is_under_way(result: Dict[str, Any]) -> bool:
-    """This is what Salt has of a parallel state until that has ended."""
+    """Return whether this is the placeholder result of a parallel state that is still running."""
     return result.get("result") is None and "in a separate process" in str(result.get("comment"))
 
 
@@ -31,7 +31,7 @@ def slim_result(returned: Any) -> Any:
 
 
 def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
-    """Return a state's result without its changes, but for its packages and both ends of a failed command's output."""
+    """Return a state's result. Of its changes, keep only the packages and both ends of a failed command's output."""
     state = {**known.get(tag, {}), **state}
     names = ("__id__", "__sls__", "__which__", "__triggers__", "name", "warnings", "duration")
     slim = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
@@ -40,7 +40,7 @@ def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
         comment = "\n".join(map(str, comment))
     elif isinstance(comment, str) and missing.reasons.get(comment):
         comment = comment.rstrip() + missing.reasons[comment]
-    # Salt keeps only "failed" of such a run.
+    # Salt reports only that a nested run has failed, so add the states that failed in it.
     within = failed_within.get(tag, []) if state.get("result") is False else []
     for inner in within:
         comment = f"{comment}\nWithin it, {inner['__id__']} has failed: {inner['comment']}"
@@ -55,13 +55,13 @@ def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
         slim["changes"] = {key: _text(command.get(key), OUTPUT_LIMIT) for key in ("retcode", "stdout", "stderr")}
     else:
         slim["changes"] = {"changed": True} if changes else {}
-    # A result from before a reboot has been through here already.
+    # A result from before a reboot has already been reduced, and has its packages under this key.
     slim["__packages__"] = state.get("__packages__") or list(_packages(tag, state))
     return slim
 
 
 def _command(changes: Any) -> Optional[Dict[str, Any]]:
-    """Return what a command gave. module.run has that one level down."""
+    """Return the part of a state's changes that has a command's exit code and output. module.run nests it."""
     for found in [changes, *changes.values()] if isinstance(changes, dict) else []:
         if isinstance(found, dict) and ("stdout" in found or "stderr" in found or "retcode" in found):
             return found
@@ -92,7 +92,7 @@ def _versions(changes: Any) -> Iterator[Dict[str, str]]:
             # pkg.purged has `removed` and `installed`.
             yield from _versions(change)
             continue
-        # `hold: True` adds the package's marks, on a line of their own.
+        # With `hold: True`, Salt appends dpkg's selection, "install" or "hold", to the version as another line.
         old, new = (str(change[key] or "").split("\n")[0] for key in ("old", "new"))
         old, new = ("" if version in ("install", "hold") else version for version in (old, new))
         if old != new:

@@ -1,7 +1,7 @@
-"""Stops the states for a reboot, and goes on with them after it.
+"""Stops the state run for a reboot, and resumes it afterwards.
 
-The host keeps a record of each state that has ended. After the reboot Salt renders the trees anew and starts
-from the top, but for such a state it gets the record's result back. So requisites see what they saw before.
+The host keeps a record of each state that has ended. After the reboot, Salt renders the trees again and starts from
+the top. A state that has a record is not run: Salt gets its recorded result, so requisites work as without a reboot.
 """
 
 import json
@@ -11,17 +11,17 @@ from typing import Any, Callable, Dict, List, Set, Tuple
 
 from packer_salt import fast_packages, hooks, reboot, results, run
 
-# What Salt's state function seems to return when a reboot has stopped it.
+# apply() returns this in place of Salt's result when a reboot has stopped the states.
 STOPPED = ["A state reboots the guest"]
 
 
 class _Stop(BaseException):
-    """Salt would make a failed state of an Exception."""
+    """Stops the state run. Salt would catch an Exception, and report it as a failed state."""
 
 
 def apply(function: Callable[[], Any]) -> Any:
     """Call a state function, and return its result or STOPPED."""
-    # This comes first, so that it sees no state whose result comes from a record.
+    # Set the hooks of fast_packages first. Ours then wrap them, so they never see a state that is replayed.
     with fast_packages.if_asked():
         return _apply_until_reboot(function) if run.settings()["watch_reboots"] else function()
 
@@ -43,7 +43,7 @@ def _apply_until_reboot(function: Callable[[], Any]) -> Any:
 
 
 def _read_records() -> Dict[str, Any]:
-    """They serve one pass. The next one runs every state again."""
+    """Read the records and delete their file, since the next pass has to run every state again."""
     path = run.settings()["finished_file"]
     if not os.path.exists(path):
         return {}
@@ -69,11 +69,12 @@ class _States:
                 self._stop(going_down=True)
             return usual(runner, low, *args, **kwargs)
 
-        # After a reboot, the states of a joint install would find their packages there, and report no changes.
+        # Do not stop among states that fast_packages has installed together. After the reboot, the rest of them
+        # would find their packages installed, and report no changes.
         if not fast_packages.under_way():
             self.stop_if_rebooting()
         tag = hooks.get("state-tag")(low)
-        # For a prereq, Salt first calls a state in test mode. That answer has to stay the same too.
+        # For a prereq, Salt first calls a state in test mode. Record and replay that result separately.
         testing = bool(low.get("__prereq__"))
         key = f"test of {tag}" if testing else tag
         if key in self.records and key not in self.replayed:
@@ -87,7 +88,7 @@ class _States:
             self.depth -= 1
         if results.is_under_way(result):
             self.parallel.append((runner, tag, result))
-        # A shutdown kills the running command, whose failure then is not its own.
+        # Do not record a failure during a shutdown, which has probably killed the state's command. It will run again.
         elif result.get("result") is not False or not self.watch.going_down():
             _record(key, testing, result)
         return result
@@ -96,14 +97,14 @@ class _States:
         if low.get("__prereq__"):
             low["__prereq__"] = False
             return dict(result)
-        # Salt numbers the states as it calls them.
+        # Salt numbers the states as it calls them, so call test.nop to get this state's __run_num__.
         nothing = {key: low.get(key) for key in ("name", "__id__", "__sls__", "__env__")}
         return dict(result, __run_num__=call(dict(nothing, state="test", fun="nop"))["__run_num__"])
 
     def stop_if_rebooting(self) -> None:
         going_down = self.watch.going_down()
         asked = not going_down and self.watch.asked()
-        # Parallel states may end before a reboot that can wait.
+        # If the reboot is held back, wait for the parallel states to end first.
         while asked and not all([runner.reconcile_procs({tag: result}) for runner, tag, result in self.parallel]):
             time.sleep(0.05)
         for entry in [entry for entry in self.parallel if not results.is_under_way(entry[2])]:
@@ -115,7 +116,7 @@ class _States:
             self._stop(going_down)
 
     def _stop(self, going_down: bool) -> None:
-        # See reboot.sh. A reboot that has begun needs no help.
+        # `stopped` ends steps.serve(). `reboot` makes reboot.sh start the reboot, unless that has already begun.
         for marker in ("stopped",) if going_down else ("stopped", "reboot"):
             if run.settings()["may_reboot"]:
                 open(run.path(marker), "wb").close()
@@ -130,7 +131,7 @@ class _States:
 
 def _record(key: str, testing: bool, result: Dict[str, Any]) -> None:
     kept = dict(_for_requisites(key, result), __replayed__=True)
-    # Salt makes states of their own from these.
+    # Salt adds each item of sub_state_run to the result as a separate state.
     if result.get("sub_state_run"):
         in_tag = ("state", "__id__", "name", "fun")
         kept["sub_state_run"] = [

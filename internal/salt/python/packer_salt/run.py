@@ -1,4 +1,4 @@
-"""The run that this process belongs to: its private folder in the guest, its settings, and its line to the plugin."""
+"""The current run: its work folder in the guest, its settings, and its channel for messages to the plugin."""
 
 import functools
 import json
@@ -8,14 +8,14 @@ from typing import Any, Dict, List, Optional
 from packer_salt.wire import Channel
 
 WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-# Under salt-ssh, this file in WORK holds the call that an SLS file is making.
+# These three files in WORK are for salt-ssh. This one holds the function call that an SLS file is making.
 CALL_FILE = "conf/packer_call.json"
-# This one names the environments whose custom modules count, once the host knows them.
-ENVIRONMENTS_FILE = "conf/saltenvs.json"
-# This one holds the variables that the agent was started with.
-ENVIRONMENT_FILE = "conf/environment.json"
+# The Salt environments to take custom modules from. The host writes it once it knows them.
+SALTENVS_FILE = "conf/saltenvs.json"
+# The environment variables that the agent was started with.
+ENV_VARS_FILE = "conf/environment.json"
 
-# This is whether a user has started this salt-call, after the run has failed.
+# Whether a user has started this salt-call to debug a failed run; see rerun.py.
 by_hand = False
 
 _channel: Optional[Channel] = None
@@ -48,7 +48,7 @@ def connect(pipe: Optional[str] = None) -> None:
     if pipe:
         descriptor = os.open(pipe, os.O_WRONLY)
     else:
-        # Programs that states start inherit neither.
+        # Neither the copy nor the original may be inherited by the programs that states start.
         descriptor = os.dup(settings()["channel"])
         if settings()["channel"] > 2:
             os.set_inheritable(settings()["channel"], False)

@@ -1,4 +1,4 @@
-"""Notes each temporary file that Salt makes, so that it can be removed after Salt was killed.
+"""Lists each temporary ("scratch") file that Salt creates, so that it can be removed even if Salt is killed.
 
 Rendered templates and scripts pass through such files, in TMPDIR, in a command's cwd, or beside their target.
 """
@@ -14,7 +14,7 @@ from typing import Any, Callable, List, Optional
 
 from packer_salt import files, run
 
-# The guest's script adds the lists of runs that a reboot cut off.
+# One path on each line, as JSON. The guest's script appends the lists of earlier runs that a reboot has cut off.
 LIST = run.path("scratch")
 
 
@@ -42,8 +42,8 @@ def _wrap(name: str, path_of: Callable[[Any], Any]) -> None:
 
 
 def _is_scratch(path: str, caller: Optional[FrameType]) -> bool:
-    """What a custom module or the functions temp.file and temp.dir make may be meant to stay."""
-    # Tidying up uses this module too, and must not need Salt.
+    """Return whether Salt made the file for its own use. One from a custom module, temp.file or temp.dir may stay."""
+    # hooks imports Salt. Import it only here, since the cleanup has to work even if a state has removed Salt.
     from packer_salt import hooks
 
     if os.path.basename(path).startswith(hooks.SCRATCH_PREFIX):
@@ -55,7 +55,7 @@ def _is_scratch(path: str, caller: Optional[FrameType]) -> bool:
 
 
 def removals() -> List[Callable[[], None]]:
-    """Return a step for each file or folder. Salt mounts disk images on some of its folders, and those stay."""
+    """Return a function that removes each listed path. Folders on which Salt has mounted a disk image are left."""
     paths = []
     with contextlib.suppress(FileNotFoundError), open(LIST, encoding="ascii") as lines:
         for line in lines:

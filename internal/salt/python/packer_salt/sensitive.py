@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 from packer_salt import hooks
 from packer_salt.wire import Channel
 
-# Each list on the way to a value doubles the ways to write its path.
+# A list's index is optional in a path, so each nested list doubles the number of paths to a value. This limits it.
 _MAX_SPELLINGS = 64
 
 
@@ -38,7 +38,7 @@ def watch(patterns: Optional[List[str]], channel: Channel) -> None:
         return pillar
 
     hooks.wrap("pillar", render_and_send)
-    # The log and our messages may travel on two streams, so the first hold begins well ahead.
+    # The log and our messages may arrive on different streams, so tell the plugin early to hold the log back.
     channel.send("pillar", "follows")
 
 

@@ -15,7 +15,7 @@ import salt.utils.json
 from salt.exceptions import CommandExecutionError
 
 from packer_salt import hooks, run, ssh_rendering, values
-from packer_salt.ssh_guest import CARRIER
+from packer_salt.ssh_guest import PLACEHOLDER_CALL
 
 _functions_found: Dict[str, bool] = {}
 
@@ -26,7 +26,7 @@ def install(cachedir: str) -> None:
 
 
 class _Module:
-    """Stands for salt.pillar in salt.pillar.get(key). On Salt 3006's own object, get is another method."""
+    """The `salt.pillar` of `salt.pillar.get(key)`. On Salt 3006's own object, `get` would find a method instead."""
 
     def __init__(self, functions: Any, name: str) -> None:
         self._functions, self._name = functions, name
@@ -41,7 +41,7 @@ class _Module:
 
 
 def _runs_in_guest(functions: Any, name: str) -> bool:
-    """It does not if the name is a module's, or if salt-ssh answers the call on the host."""
+    """Return whether the guest has to run this. It need not for a bare module name, or one of salt-ssh's wrappers."""
     # salt-ssh's own mine.get would look for other machines in a roster.
     return name == "mine.get" or "." in name and name not in functions.wfuncs and name not in functions.aliases
 
@@ -58,7 +58,7 @@ def _get_function(cachedir: str, usual: Callable[..., Any], functions: Any, name
         return _Module(functions, name) if isinstance(found, type(functions)) else found
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        value = _ask(cachedir, functions, {"function": name, "only_look": False, "args": args, "kwargs": kwargs})
+        value = _ask(cachedir, functions, {"function": name, "only_lookup": False, "args": args, "kwargs": kwargs})
         if name == "test.opts_pkg":
             ssh_rendering.adopt_options(value)
         return value
@@ -70,7 +70,7 @@ def _has_function(cachedir: str, usual: Callable[..., Any], functions: Any, name
     if not _runs_in_guest(functions, name):
         return "." in name and bool(usual(functions, name))
     if name not in _functions_found:
-        _functions_found[name] = _ask(cachedir, functions, {"function": name, "only_look": True})
+        _functions_found[name] = _ask(cachedir, functions, {"function": name, "only_lookup": True})
     return _functions_found[name]
 
 
@@ -84,7 +84,7 @@ def send_json(cachedir: str, connection: Any, name: str, value: Any) -> None:
 def _ask(cachedir: str, functions: Any, call: Dict[str, Any]) -> Any:
     connection = hooks.get("connection")(
         functions.opts,
-        list(CARRIER),
+        list(PLACEHOLDER_CALL),
         mods=functions.mods,
         disable_wipe=True,
         fsclient=functions.fsclient,

@@ -11,16 +11,16 @@ import salt.version
 
 from packer_salt import hooks, progress, results, resume, run, values
 
-# The host has salt-call run this, which stands for the call that it has sent ahead in run.CALL_FILE.
-CARRIER = ["test.echo", "packer_call"]
+# When salt-call gets these arguments, it runs the call that the host has uploaded to run.CALL_FILE instead.
+PLACEHOLDER_CALL = ["test.echo", "packer_call"]
 
 _answer_stream = sys.stdout
 
 
 @functools.lru_cache(maxsize=None)
 def _call() -> Any:
-    """Return the call that this salt-call stands for, or None."""
-    if sys.argv[-len(CARRIER) :] != CARRIER:
+    """Return the call in run.CALL_FILE, or None if this salt-call was not started with PLACEHOLDER_CALL."""
+    if sys.argv[-len(PLACEHOLDER_CALL) :] != PLACEHOLDER_CALL:
         return None
     with open(run.path(run.CALL_FILE), encoding="ascii") as file:
         return json.load(file, object_hook=values.decode_object)
@@ -28,22 +28,22 @@ def _call() -> Any:
 
 def prepare_process() -> None:
     global _answer_stream
-    # salt-ssh's script empties SUDO_USER, and the agent may have added to PATH for its sake.
-    with open(run.path(run.ENVIRONMENT_FILE), encoding="ascii") as file:
+    # Restore the environment variables: salt-ssh's script empties SUDO_USER, and the agent may add its scp to PATH.
+    with open(run.path(run.ENV_VARS_FILE), encoding="ascii") as file:
         os.environ.update(json.load(file))
-    # salt-ssh would take what a custom module prints for a part of the answer.
+    # Discard what custom modules print, since salt-ssh would read it as part of the result.
     _answer_stream, sys.stdout = sys.stdout, open(os.devnull, "w", encoding="utf-8")
 
 
 def minion_options() -> Dict[str, Any]:
     options = {
-        # The first is where salt-ssh puts the modules that it finds outside the block's roots. The last wins.
+        # salt-ssh puts modules from outside the block's roots into the first folder. The last folder has priority.
         "module_dirs": [
             run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods"),
             run.path("extmods"),
         ],
         "file_roots": run.file_roots(),
-        # The pillar comes from the host. One in the guest would reach templates, but no SLS file.
+        # Use only the host's pillar. One in the guest would be seen by file templates, but not by SLS files.
         "pillar_roots": {"base": []},
         "ext_pillar": [],
         "grains_cache": False,
@@ -78,7 +78,7 @@ def _execute(functions: Any, context: Any, name: str, args: List[Any], kwargs: D
 
 def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:
     name = call["function"]
-    if call["only_look"]:
+    if call["only_lookup"]:
         return {"value": name in functions}
     if name not in functions:
         return {"error": functions.missing_fun_string(name)}

@@ -40,7 +40,7 @@ def _set_hooks(opts: Any, channel: Channel) -> None:
     if hooks.needed("staging-folder"):
         hooks.get("staging-folder")
     hooks.wrap("file-client", functools.partial(_stage_files_in, opts["cachedir"]))
-    # Salt's loader changes what opts stands for.
+    # Copy the values now, since opts is a proxy whose content depends on the loader that is running.
     roots = {key: opts[key] for key in ("packer_salt", "file_roots", "fileserver_backend")}
     hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
     hooks.wrap("pack-states", _pack_with_types)
@@ -52,7 +52,7 @@ def _set_hooks(opts: Any, channel: Channel) -> None:
 
 
 def targets(opts: Any) -> Any:
-    # salt-ssh is started while the guest is still being prepared. Its input ends when that is done.
+    # salt-ssh starts while the guest is still being prepared. The plugin closes its stdin when the guest is ready.
     sys.stdin.read()
     _discard_stale_thin(opts)
     with open(opts["packer_salt"]["roster"], encoding="utf-8") as file:
@@ -60,7 +60,7 @@ def targets(opts: Any) -> Any:
 
 
 def _discard_stale_thin(opts: Any) -> None:
-    """Salt itself packs again only for a new version, not for new extensions or options."""
+    """Delete the cached thin archive if Python's packages or the options have changed. Salt checks only its version."""
     packages = sorted(
         name for path in sys.path if os.path.isdir(path) for name in os.listdir(path) if name.endswith("-info")
     )
@@ -83,8 +83,10 @@ def _discard_stale_thin(opts: Any) -> None:
 def _run_without_terminal(
     split: Callable[..., List[str]], usual: Any, shell: Any, cmd: str, *args: Any, **kwargs: Any
 ) -> Tuple[str, str, int]:
-    """Salt reads ssh through a terminal, 1 kB every 10 ms, and takes "(yes/no)" in a state's output
-    for a question about the host key. Our server asks nothing.
+    """Run ssh with plain pipes, which is safe because our proxy never prompts.
+
+    Salt would use a terminal, read only 1 kB every 10 ms, and take "(yes/no)" in a state's output for a question
+    about the host key.
     """
     done = subprocess.run(
         split(shell, cmd), stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
@@ -93,9 +95,10 @@ def _run_without_terminal(
 
 
 def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any, *args: Any, **kwargs: Any) -> None:
-    """From Salt 3007, cp.cache_file in an SLS would write to the host at the path of the guest's thin folder.
+    """Make a file client cache files in our cachedir.
 
-    The loader executes the module of that client anew, so each client has to be changed by itself.
+    From Salt 3007, cp.cache_file in an SLS would write to the host at the path of the guest's thin folder. The
+    loader imports the client's module again each time, so we patch each instance and not the class.
     """
     initialise(client, *args, **kwargs)
     if hasattr(client, "_master_staging_root"):
@@ -111,7 +114,7 @@ def _leave_out_tree(opts: Any, find: Callable[..., References], *args: Any, **kw
     def in_tree(address: str, saltenv: str) -> bool:
         path, named_env = salt.utils.url.parse(address)
         ours = opts["packer_salt"]["roots"].get(named_env or saltenv, [])
-        # A folder may go on in another root or backend.
+        # Leave a folder out only if no other root or backend can add files to it.
         alone = opts["file_roots"].get(named_env or saltenv) == ours and opts["fileserver_backend"] == ["roots"]
         return any((os.path.exists if alone else os.path.isfile)(os.path.join(root, path.lstrip("/"))) for root in ours)
 

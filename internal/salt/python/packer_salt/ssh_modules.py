@@ -19,7 +19,7 @@ def install(roots: modules.Roots, target: str) -> None:
 
 
 def _pack_other_modules(roots: modules.Roots, target: str, pack: Callable[..., Any], client: Any) -> Any:
-    """The guest has the block's roots. salt-ssh would send their modules too, and from every environment."""
+    """Pack only the modules from outside the block's roots, which the guest has. salt-ssh would pack all of them."""
     opts, others = client.opts, copy.copy(client)
     others.opts = dict(
         opts,
@@ -43,12 +43,12 @@ def _render_with_modules(roots: modules.Roots, target: str, render: Callable[...
         chosen = connection.kwargs.get("saltenv")
         environments = [str(chosen)] if chosen else modules.environments_of(_top(render, connection))
         use(environments)
-        ssh_calls.send_json(connection.opts["cachedir"], connection, run.ENVIRONMENTS_FILE, environments)
+        ssh_calls.send_json(connection.opts["cachedir"], connection, run.SALTENVS_FILE, environments)
     return render(connection)
 
 
 def _top(render: Callable[..., Any], connection: Any) -> Any:
-    """Return what the top files assign to the guest. An error comes again when the states are rendered."""
+    """Return the result of state.show_top, or None on an error, which Salt reports when it renders the states."""
     asking = copy.copy(connection)
     asking.fun, asking.args, asking.kwargs = "state.show_top", [], {}
     # Salt closes the file client after a state function.

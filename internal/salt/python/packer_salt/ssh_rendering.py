@@ -51,7 +51,7 @@ def adopt_options(guest: Dict[str, Any]) -> None:
 
 
 def adopt_grains(functions: Any, grains: Dict[str, Any]) -> None:
-    """Each of Salt's loaders may have a copy, which templates hold on to."""
+    """Replace the grains in place in each of Salt's loaders, since templates hold references to those copies."""
     loaders = [functions.wfuncs] if _real_functions is None else [functions.wfuncs, _real_functions]
     for known in [functions.opts["grains"], *(loader.pack["__grains__"] for loader in loaders)]:
         known.update(grains)
@@ -60,7 +60,7 @@ def adopt_grains(functions: Any, grains: Dict[str, Any]) -> None:
 
 
 def pillar(functions: Any) -> Any:
-    """Return the pillar that SLS files see, with what pillar= adds. Until it is rendered, there is none."""
+    """Return the pillar that SLS files see, including the pillar= argument, or None before it has been rendered."""
     return functions.wfuncs.pack["__pillar__"] if hasattr(functions.wfuncs, "pack") else None
 
 

@@ -1,8 +1,8 @@
 """Starts salt-call in the guest, under either provisioner.
 
-The guest's script runs the guest's own salt-call, whatever kind of launcher that is, on a small
-configuration whose id_function leads here before Salt has done anything else. We set our hooks
-and start salt-call again in the same process. It then reads the guest's configuration as usual.
+salt-call may be a script or a binary, so we cannot simply import our code before it. Instead, the guest's script runs
+it with a small configuration whose id_function calls this module, before Salt has done anything else. We set our
+hooks and start salt-call again in the same process. It then reads the guest's configuration as usual.
 """
 
 import contextlib
@@ -75,19 +75,19 @@ def _serve_steps() -> None:
         status = steps.serve()
         if status is not None:
             _tidy_at_exit()
-    # A command that follows salt-call with && has to wait until the states have succeeded.
+    # Exit with 1 if the run is paused or kept, so that a command after `salt-call ... &&` does not run yet.
     sys.exit(1 if status is None else status)
 
 
 def _tidy_at_exit() -> None:
-    """The states may have removed the Python with which the guest's script would do this."""
+    """Clean up in this process, since the states may have removed the Python that the guest's script would use."""
     if not run.settings()["salt_ssh"]:
         placement.tidy(final=not run.settings()["commands_follow"])
 
 
 @contextlib.contextmanager
 def reporting_errors() -> Iterator[None]:
-    """End salt-call with the cause. Salt would answer some errors with a function's whole manual."""
+    """Report an exception to the plugin, and exit. For some errors, Salt would print a function's whole docstring."""
     try:
         yield
     except (hooks.HookError, run.Refusal) as error:
@@ -102,7 +102,7 @@ def reporting_errors() -> Iterator[None]:
 def _prepare_process() -> None:
     if hooks.series() < 3003:
         raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
-    _shield_children()
+    _hide_output_from_children()
     if run.settings()["salt_ssh"]:
         ssh_guest.prepare_process()
     scratch.track()
@@ -121,13 +121,13 @@ def _prepare_keys(folder: str) -> None:
 
 def _run_salt_call(options: Dict[str, Any]) -> None:
     """The options replace those of the guest and the block."""
-    # Salt 3006 brings this module to Python 3.6, but the Salts that are too old do not.
+    # Import this late, so that a Salt that is too old gets our error. On Python 3.6, only Salt 3003 and later have it.
     import contextvars
 
     config.install(options)
     at = sys.argv.index("-c", 1)
     config_dir = run.settings()["config_dir"]
-    # minion_config and grains_file are in the usual folder.
+    # Respect SALT_CONFIG_DIR, unless minion_config or grains_file has been placed in the default folder.
     if not os.path.isdir(run.path("config")):
         config_dir = os.environ.get("SALT_CONFIG_DIR") or config_dir
     sys.argv[at : at + 2] = ["-c", config_dir, "--module-executors", "packer_run"]
@@ -136,10 +136,10 @@ def _run_salt_call(options: Dict[str, Any]) -> None:
     sys.exit(0)
 
 
-def _shield_children() -> None:
-    """Keep our output from the programs that states start.
+def _hide_output_from_children() -> None:
+    """Keep the programs that states start from inheriting our stdout and stderr.
 
-    A daemon that held it would keep Packer waiting, and die of SIGPIPE afterwards.
+    A daemon that held them open would keep Packer waiting, and die of SIGPIPE afterwards.
     """
     for name, descriptor in (("stdout", 1), ("stderr", 2)):
         shared = getattr(sys, name)
@@ -151,7 +151,7 @@ def _shield_children() -> None:
                 handler.stream = own
         with open(os.devnull, "wb") as nowhere:
             os.dup2(nowhere.fileno(), descriptor)
-    # A shell ignores these for what it starts in the background, and children would inherit that.
+    # A shell starts background commands with these signals ignored, and the states' programs would inherit that.
     for name in ("SIGINT", "SIGQUIT"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.SIG_DFL)
@@ -167,11 +167,11 @@ def log_handlers() -> List[logging.Handler]:
 
 
 def prepare_executor(opts: Any) -> None:
-    """This comes after Salt has loaded its grains and pillar, and before it calls the function."""
+    """Make the last preparations, after Salt has loaded its grains and pillar and before it calls the function."""
     if not opts.get("skip_grains"):
         hooks.require_used("grains")
     if hooks.needed("real-pillar"):
         hooks.get("real-pillar").set(False)
-    # The collector would search all that Salt has loaded so far again and again, longest at exit.
+    # Save time: the garbage collector would scan all that Salt has loaded again and again, above all at exit.
     if sys.version_info >= (3, 7):
         gc.freeze()

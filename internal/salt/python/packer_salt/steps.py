@@ -1,7 +1,7 @@
 """Lets the plugin decide on each step of a salt-masterless run: another pass, a check, or the end.
 
-Each pass is a salt-call of its own, started from here, so it sees the libraries, settings and even the
-Salt that the last one has installed. The shell text around salt-call still runs once for each boot.
+This process starts a new salt-call for each pass, so a pass sees the libraries, settings and even the Salt that the
+previous one has installed. Any shell commands around salt-call still run only once for each boot.
 """
 
 import os
@@ -17,10 +17,11 @@ CALLS = ("apply", "verify")
 ENDS = ("finish", "finish-and-reboot")
 # With this signal, the guest's script keeps the run for the user. It removes the signal itself.
 KEEP = "keep"
-# The seconds within which the plugin always answers.
-PATIENCE = 90
+# How many seconds to wait for the plugin's next signal.
+SIGNAL_TIMEOUT = 90
 
 _CURRENT = run.path("step")
+# This script is Salt's own salt-call, the hook "salt-call" in hooks.py, with pip_packages first in sys.path.
 _SALT_CALL = """
 import site, sys
 if __name__ == "__main__":
@@ -53,13 +54,13 @@ def serve() -> Optional[int]:
         step = _next_step()
         if step == KEEP:
             return None
-    # See reboot.sh.
+    # reboot.sh reads the name of the last step from this file's name.
     open(run.path(step), "wb").close()
     return last_pass
 
 
 def command() -> List[str]:
-    """Return what starts a salt-call that is like this one, and has pip_packages."""
+    """Return the command for a new salt-call, with this process's Python and sys.path, and with pip_packages."""
     script = run.path("salt-call.py")
     with open(script, "w", encoding="ascii") as file:
         file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
@@ -77,7 +78,7 @@ def _call(step: str) -> int:
 
 def _next_step() -> str:
     prefix, started = run.settings()["signal_prefix"], time.monotonic()
-    while time.monotonic() - started < PATIENCE:
+    while time.monotonic() - started < SIGNAL_TIMEOUT:
         if run.settings()["rerun_file"] and os.path.exists(prefix + KEEP):
             return KEEP
         for step in CALLS + ENDS:

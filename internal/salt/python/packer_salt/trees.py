@@ -1,11 +1,11 @@
 """Placing a tree in a folder of the guest, and taking it away again.
 
-The record .packer-placed-KIND.v2 in that folder has the SHA-256 of each file that we placed. A file
-is ours only while it has that content. Images outlive releases, so every later release has to read
-the record, and the folders that Aside makes.
+The record .packer-placed-KIND.v2 in that folder has the SHA-256 of each file that we placed. We remove a file only
+if it still has that content. Images outlive releases of the plugin, so every later release must be able to read
+the record, and the backup folders that Aside makes.
 
 The process may be killed at any point. The order of the steps makes that safe: the record never
-lists a path at which a file of the guest's stands.
+lists a path that holds one of the guest's own files.
 """
 
 import os
@@ -22,7 +22,7 @@ class Tree:
         self.root = files.long_path(root)
         prefix = os.path.join(self.root, files.OWN_PREFIX + kind)
         self.record, self.record_v1 = prefix + ".v2", prefix + ".v1"
-        # The upload waits here, on the root's file system, so that each of its files arrives whole.
+        # The upload is moved here first, to the root's file system, so that each file can be renamed into place.
         self.incoming = prefix + ".new"
         self.aside = Aside(self.root, kind + ".aside")
         self.old = Aside(self.root, kind + ".old")
@@ -35,9 +35,9 @@ class Tree:
         files.remove_all(self.incoming)
 
     def place(self, others: List[str], more: Dict[str, str]) -> bool:
-        """Move the incoming upload into the root, and return whether anything stood in its way.
+        """Move the incoming upload into the root, and return whether any of the guest's files had to be moved aside.
 
-        others are the roots that Salt searches with this one. more has the text of further files, by their names.
+        `others` are the roots that Salt searches together with this one. `more` maps further file names to contents.
         """
         for name, text in more.items():
             with open(below(self.incoming, name), "w", encoding="ascii") as file:
@@ -54,7 +54,7 @@ class Tree:
         folders: List[str] = []
         for name in ours:
             self._describe(name, digests, folders)
-        # On Windows, the record takes its rights from the folder that it is written in.
+        # Write the draft in the root's subfolder, since on Windows a file keeps the rights of where it was created.
         draft = os.path.join(self.incoming, os.path.basename(self.record))
         files.write_json(self.record, {"files": digests, "folders": folders}, draft)
 
@@ -65,7 +65,7 @@ class Tree:
         return bool(hiding or in_the_way)
 
     def _hiding(self, folder: str, others: List[str]) -> Iterable[str]:
-        """List the guest's own files that Salt would take in place of another root's."""
+        """List the guest's own files in this root that Salt would find before a file in one of the other roots."""
         for entry in os.listdir(below(self.root, folder)) if others else []:
             name = folder + entry
             with_folder = [root for root in others if os.path.isdir(below(root, name))]
@@ -78,9 +78,9 @@ class Tree:
                 yield name
 
     def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
-        """List what can be moved in whole, and what has to make room for it."""
+        """Add to `ours` the files and whole folders to move in, and to `in_the_way` the guest's files to move aside."""
         for entry in os.listdir(below(self.incoming, folder)):
-            # A tree that was copied out of an image has our own files in it.
+            # Skip our records and backups, which a tree has if it was copied out of an image.
             if entry.startswith(files.OWN_PREFIX):
                 continue
             name = folder + entry
@@ -106,14 +106,14 @@ class Tree:
         folders.append(name)
 
     def _relabel(self, names: List[str]) -> None:
-        """Under SELinux, what is moved keeps the label of the place where it was unpacked."""
+        """Reset the SELinux labels, since a moved file keeps the label of the place where it was unpacked."""
         if shutil.which("restorecon"):
             for start in range(0, len(names), 200):
                 paths = [below(self.root, name) for name in names[start : start + 200]]
                 subprocess.call(["restorecon", *paths], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def remove(self) -> bool:
-        """Remove what is left of the last upload, and put back what stood in its way.
+        """Remove the unchanged files of the last upload, and restore the guest's files that were moved aside.
 
         Return whether files were moved to the folder .packer-placed-KIND.old.
         """
@@ -138,10 +138,11 @@ class Tree:
             files.remove_if_empty(self.root)
 
     def _remove_v1(self) -> bool:
-        """The first release recorded only paths, each between ./ and a NUL, and a folder after what it holds.
+        """Remove the files in a .v1 record, and return whether any were moved to the folder .packer-placed-KIND.old.
 
-        A file that is no newer than that record is probably ours, but nothing proves it. So it is
-        deleted only if the incoming upload has the same, and otherwise moved out of Salt's way.
+        That record has no checksums. It lists each path as ./PATH and a NUL, and a folder after its contents.
+        A file that is no newer than the record is probably ours, but nothing proves it. So it is deleted only
+        if the incoming upload has an identical file, and is otherwise moved to where Salt does not find it.
         """
         with open(self.record_v1, "rb") as record:
             names = [os.fsdecode(line[2:]) for line in record.read().split(b"\0") if line.startswith(b"./")]
@@ -166,7 +167,7 @@ class Tree:
                 files.remove_if_empty(below(self.root, name))
 
     def _reachable(self, names: Iterable[str]) -> Iterable[str]:
-        """Leave out the names that lead out of the root, as through a folder that has become a link."""
+        """Yield the names that stay inside the root. One may not, if a folder on its path has become a link."""
         for name in names:
             inside = os.path.normpath(below(self.root, name)) == below(self.root, name) and name
             if inside and all(is_folder(below(self.root, parent)) for parent in files.parents(name)):

@@ -22,7 +22,7 @@ def _refuse(value: Any) -> Any:
 
 
 def encode(value: Any, other: Callable[[Any], Any] = _refuse) -> Any:
-    """Return what JSON can hold. other gives a stand-in for a value of an unknown type."""
+    """Convert a value to types that JSON has. `other` is called to convert a value of an unknown type."""
     if value is None or isinstance(value, (str, bool, int, float)):
         return value
     if isinstance(value, Mapping):
@@ -52,7 +52,7 @@ def decode_object(found: Dict[str, Any]) -> Any:
     return _DECODERS[kind](content)
 
 
-def load_kept(path: str) -> Any:
+def load_cached(path: str) -> Any:
     """Return a new copy of the value in a file. The file is read once, so it can then be deleted."""
     return json.loads(_read_once(path), object_hook=decode_object)
 
@@ -64,7 +64,10 @@ def _read_once(path: str) -> str:
 
 
 def _ordered(content: Any) -> Any:
-    """Salt has several kinds, which it writes and prints differently. The guest cannot make the host import one."""
+    """Rebuild an ordered mapping with its own class, since Salt has several that it prints differently.
+
+    Only modules that are already imported are searched, so the guest cannot make the host import one.
+    """
     module, name, pairs = content
     kind = getattr(sys.modules.get(module), name, None)
     if not (isinstance(kind, type) and issubclass(kind, collections.OrderedDict)):

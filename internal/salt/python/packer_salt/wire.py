@@ -25,7 +25,7 @@ class Channel:
 
 
 def clip(text: str, limit: int) -> str:
-    """Return both ends of a text that is longer than limit. The Go package `run` knows the mark between them."""
+    """Cut the middle out of a text that is longer than limit. The Go package `run` looks for the marker left there."""
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]} [{len(text) - limit} characters left out] {text[-limit // 2 :]}"

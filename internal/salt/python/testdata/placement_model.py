@@ -1,6 +1,6 @@
 """Runs random histories of blocks, edits and interruptions against a simple model.
 
-The model is the set of contents that the guest or its users made. No step of ours may lose one.
+The model is the set of file contents that the guest or its users have written. Placing and cleaning must lose none.
 The first argument is a run's private folder, with the package in it, and the second a scratch folder.
 """
 
@@ -36,7 +36,7 @@ class Killed(BaseException):
 
 @contextlib.contextmanager
 def killed_after(steps):
-    """Stand for a kill: after that many calls that touch the disk, no further one happens."""
+    """Simulate a kill: after this many calls that touch the disk, every further one raises Killed."""
     left = [steps]
 
     def counting(function):
@@ -69,7 +69,7 @@ def snapshot():
 
 
 def facts(contents):
-    """A grains file may be written anew, so each of its lines counts by itself."""
+    """Return the set of all lines. Salt rewrites the grains file, so whole contents cannot be compared."""
     return {line for content in contents for line in content.splitlines()}
 
 

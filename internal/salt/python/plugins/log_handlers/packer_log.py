@@ -1,7 +1,7 @@
 """Hands Salt's log to the plugin.
 
-Salt loads log handlers in each of its processes, also in one that it has spawned and that
-therefore has none of our hooks. So this is also where such a process gets them.
+Salt loads log handlers in each of its processes, including spawned ones, which do not inherit our hooks.
+So this module also sets the hooks that such a process needs.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""The id_function of the small configuration that salt-call is started with. It never returns."""
+"""The entry points of our code in the guest. None of them returns.
+
+salt-call is started with a small configuration that names one of them as its id_function; see packer_salt/start.py.
+"""
 
 import os
 import sys
@@ -9,7 +12,7 @@ def _find_package() -> None:
 
 
 def salt_call() -> None:
-    """Run salt-call anew, on the guest's own configuration."""
+    """Start salt-call again, with our hooks and the guest's own configuration."""
     _find_package()
     from packer_salt import start
 
@@ -25,7 +28,7 @@ def place() -> None:
 
 
 def by_hand() -> None:
-    """Run salt-call for a user, on what a failed run has kept."""
+    """Run salt-call for a user who is debugging a failed run, with the files that the run has kept."""
     _find_package()
     from packer_salt import start
 

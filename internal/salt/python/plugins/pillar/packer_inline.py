@@ -7,4 +7,4 @@ def ext_pillar(minion_id: str, pillar: Any, path: str) -> Any:
     # On the host, our log handler has put the package on the path.
     from packer_salt import values
 
-    return values.load_kept(path)
+    return values.load_cached(path)
