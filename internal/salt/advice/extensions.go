@@ -9,13 +9,14 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
 )
 
-// purge is the first series of Salt without the modules that extensions.txt lists.
-const purge = 3008
+// removedIn is the first series of Salt without the modules that extensions.txt lists.
+const removedIn = 3008
 
 //go:embed extensions.txt
 var extensions string
 
-// missing has Salt's messages for each kind of module. Each pattern has the module's name as its one group.
+// missing has Salt's messages for each kind of module, and the one that packer_salt/missing.py adds.
+// Each pattern has the module's name as its one group.
 var missing = []struct {
 	kind    string
 	pattern *regexp.Regexp
@@ -51,16 +52,16 @@ func (s Situation) ForMissingModule(text string) string {
 		// missing while its execution module is there.
 		refused := strings.Contains(text, "'"+match[1]+"' __virtual__") || strings.Contains(text, "The module "+match[1]+" did not load")
 		switch {
-		case refused && len(packages) > 1 && series < purge:
+		case refused && len(packages) > 1 && series < removedIn:
 			return fmt.Sprintf("If %s lacks its library, %s.", match[1], s.install(packages[1:]))
 		case refused && len(packages) > 1:
 			return fmt.Sprintf("%s needs an extension and a library: %s.", match[1], s.install(packages))
-		case refused, !removed, series < purge:
+		case refused, !removed, series < removedIn:
 			return ""
 		case packages == nil:
-			return fmt.Sprintf("%s left Salt in %d, and no extension is known to have it. Use an older Salt, such as 3006, or copy the module from one into your tree.", match[1], purge)
+			return fmt.Sprintf("%s left Salt in %d, and no extension is known to have it. Use an older Salt, such as 3006, or copy the module from one into your tree.", match[1], removedIn)
 		}
-		return fmt.Sprintf("Since Salt %d, %s is in the extension %s: %s.", purge, match[1], packages[0], s.install(packages))
+		return fmt.Sprintf("Since Salt %d, %s is in the extension %s: %s.", removedIn, match[1], packages[0], s.install(packages))
 	}
 	return ""
 }

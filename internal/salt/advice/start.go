@@ -2,8 +2,8 @@ package advice
 
 import "strings"
 
-// ForSaltThatDoesNotStart takes the last output of a Salt that gave no result. It returns a line
-// break and the remedy, or nothing if it knows none.
+// ForSaltThatDoesNotStart looks for a known cause in the last output of a Salt that gave no result.
+// It returns the remedy after a line break, or "".
 func ForSaltThatDoesNotStart(output string) string {
 	// Even a onedir build looks for the system's library, and not for its own: see salt/utils/rsax931.py.
 	if strings.Contains(output, "Cannot locate OpenSSL libcrypto") {

@@ -24,7 +24,7 @@ import (
 // maxUnpackedSize is about ten times what Salt's archives hold.
 const maxUnpackedSize = 4 << 30
 
-// writeTarGz checks a onedir archive and writes it with gzip, since minimal guests have no xz.
+// writeTarGz checks a onedir archive and writes it as .tar.gz, since minimal guests have no xz.
 func writeTarGz(ctx context.Context, src, dst string) error {
 	head, err := fetch.Head(src)
 	if err != nil {
@@ -50,7 +50,7 @@ func writeTarGz(ctx context.Context, src, dst string) error {
 	})
 }
 
-// checkTar reads a tar stream to its very end.
+// checkTar checks that a tar stream is a onedir archive. It reads the whole stream, so a caller can copy it as it goes.
 func checkTar(stream io.Reader) error {
 	var found contents
 	for archive := tar.NewReader(stream); ; {
@@ -95,7 +95,7 @@ func writeZip(ctx context.Context, src, dst string) error {
 	})
 }
 
-// contents checks that an archive has the shape of a onedir.
+// contents checks an archive's entries: all are in the folder salt/, one is salt-call, and together they are not too large.
 type contents struct {
 	size     int64
 	saltCall bool
@@ -121,7 +121,7 @@ func (c *contents) complete() error {
 	return nil
 }
 
-// damaged blames the archive for any error but those of the host's own files.
+// damaged reports an error as a damaged archive, unless it comes from the host's file system or from an interrupt.
 func damaged(err error) error {
 	if errors.As(err, new(*fs.PathError)) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err

@@ -24,13 +24,14 @@ var (
 	powerShellWord = regexp.MustCompile("(?:'[^']*'|\"(?:`.|[^\"`])*\"|[^\\s'\"])+")
 )
 
-// shellCall is what bootstrap_args say to bootstrap-salt.sh.
+// shellCall is bootstrap_args, parsed as the arguments of bootstrap-salt.sh.
 type shellCall struct {
 	// operands are the words after the flags: the type of installation and its version.
 	operands []string
-	// unknown is set when a word's meaning depends on the guest's shell.
+	// unknown is set when an operand has an expansion, such as $VERSION, whose value only the guest's shell knows.
 	unknown bool
-	minion  bool
+	// minion is set when the flags ask for a running minion.
+	minion bool
 	// seedFolder is the shell text of the value of -c.
 	seedFolder string
 	// end is the offset after the last word; a comment, redirection or second command may follow.
@@ -103,7 +104,7 @@ func literal(word *syntax.Word) (text string, known bool) {
 	return strings.Join(fields, " "), known
 }
 
-// shellArguments returns the arguments of bootstrap-salt.sh, and what the user's part of them says.
+// shellArguments adds salt_version and our own flags to bootstrap_args, and also returns bootstrap_args as parsed.
 func shellArguments(text, version string) (args string, call shellCall, err error) {
 	if call, err = parseShellCall(text); err != nil {
 		return "", call, fmt.Errorf("bootstrap_args: %w", err)
@@ -173,10 +174,10 @@ func powerShellArguments(text, version string) (args string, minion bool) {
 	return strings.TrimSpace(text), minion
 }
 
-// checkArguments finds what is wrong with bootstrap_args on any guest.
+// checkArguments checks bootstrap_args before it is known whether the guest runs sh or PowerShell.
 func checkArguments(text, version string) error {
 	call, err := parseShellCall(text)
-	// These characters mean something else to PowerShell, for which the text may be meant.
+	// Text with these characters may be valid PowerShell although it is not valid sh.
 	if err != nil && !strings.ContainsAny(text, "\\`(") {
 		return err
 	}

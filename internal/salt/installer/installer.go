@@ -47,34 +47,34 @@ type Package struct {
 	Source string
 }
 
-// form is a kind of installer, as the guest needs it.
-type form struct {
+// fileType is the type of installer that a guest needs: .sh, .ps1, .tar.gz or .zip.
+type fileType struct {
 	extension string
-	// write checks the file src and writes its form for the guest to dst.
+	// write checks the file src, converts it if the guest needs that, and writes it to dst.
 	write func(ctx context.Context, src, dst string) error
 }
 
-func (f form) shelf() string { return "installers/" + f.extension[1:] }
+func (f fileType) cacheFolder() string { return "installers/" + f.extension[1:] }
 
 // Fetch returns the installer for a guest, from the cache if it can.
 func Fetch(ctx context.Context, cache fetch.Cache, r Request, p Platform) (Package, error) {
 	if err := errors.Join(r.Validate()...); err != nil {
 		return Package{}, err
 	}
-	r = r.tidied()
+	r = r.normalized()
 	pkg := Package{Method: r.Method}
-	var f form
+	var f fileType
 	var err error
 	switch {
 	case r.Method == Portable && p.windows():
-		f = form{".zip", writeZip}
+		f = fileType{".zip", writeZip}
 	case r.Method == Portable:
-		f = form{".tar.gz", writeTarGz}
+		f = fileType{".tar.gz", writeTarGz}
 	case p.windows():
-		f = form{".ps1", writePowerShell}
+		f = fileType{".ps1", writePowerShell}
 		pkg.Args, pkg.KeepService = powerShellArguments(r.BootstrapArgs, r.Version)
 	default:
-		f = form{".sh", writeShell}
+		f = fileType{".sh", writeShell}
 		var call shellCall
 		if pkg.Args, call, err = shellArguments(r.BootstrapArgs, r.Version); err != nil {
 			return Package{}, err
@@ -105,12 +105,12 @@ func argumentsForNewestRelease(ctx context.Context, cache fetch.Cache, r Request
 }
 
 // obtain returns the installer's path in the cache and a description of its source.
-func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f form) (path, description string, err error) {
-	file := fetch.File{Folder: f.shelf(), DigestFrom: "install_checksum"}
+func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f fileType) (path, description string, err error) {
+	file := fetch.File{Folder: f.cacheFolder(), DigestFrom: "install_checksum"}
 	file.Digest, _ = fetch.ParseChecksum(r.Checksum)
-	// The checksum names the file by itself, so not even the newest release is looked up.
+	// install_checksum is enough to find the file in the cache, without any request to a server.
 	if r.URL == "" {
-		if path := intact(ctx, cache, f, file.Digest); path != "" {
+		if path := cachedFile(ctx, cache, f, file.Digest); path != "" {
 			return path, "the cache (sha256:" + file.Digest + ")", nil
 		}
 	}
@@ -128,15 +128,15 @@ func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f for
 
 	if file.Digest == "" && o.URL != nil {
 		last := cache.Recall(o.key)
-		if o.fixed {
-			if path := intact(ctx, cache, f, last); path != "" {
+		if o.immutable {
+			if path := cachedFile(ctx, cache, f, last); path != "" {
 				return path, description + " (cached)", nil
 			}
 		}
 		file.Digest, err = publishedDigest(ctx, cache, o)
 		file.DigestFrom = "the published checksum"
 		if errors.As(err, new(fetch.TransientError)) && r.Method == Portable && exact(r.Version) {
-			if path := intact(ctx, cache, f, last); path != "" {
+			if path := cachedFile(ctx, cache, f, last); path != "" {
 				return path, description + " (cached; the server cannot be reached)", nil
 			}
 		}
@@ -148,24 +148,24 @@ func obtain(ctx context.Context, cache fetch.Cache, r Request, p Platform, f for
 		}
 	}
 
-	// A damaged entry is discarded by the first round and made anew by the second.
+	// Try twice: if the cached file is damaged, the first round discards it and the second fetches it again.
 	for range 2 {
 		_, digest, err := cache.Get(ctx, file)
 		if err != nil {
 			return "", "", err
 		}
-		if path = intact(ctx, cache, f, digest); path != "" {
+		if path = cachedFile(ctx, cache, f, digest); path != "" {
 			if o.URL != nil {
 				err = cache.Remember(o.key, digest)
 			}
 			return path, description, err
 		}
 	}
-	return "", "", errors.Join(ctx.Err(), fmt.Errorf("the copy of %s in %s is damaged; delete that folder", o, cache.Path(f.shelf())))
+	return "", "", errors.Join(ctx.Err(), fmt.Errorf("the copy of %s in %s is damaged; delete that folder", o, cache.Path(f.cacheFolder())))
 }
 
 // store fills a cache entry with one file, which is named after its own digest.
-func store(ctx context.Context, f form, src, dir string) error {
+func store(ctx context.Context, f fileType, src, dir string) error {
 	file := filepath.Join(dir, "new")
 	if err := f.write(ctx, src, file); err != nil {
 		return err
@@ -177,10 +177,10 @@ func store(ctx context.Context, f form, src, dir string) error {
 	return os.Rename(file, filepath.Join(dir, digest+f.extension))
 }
 
-// intact returns the cached form of the source with that digest, or "". It
-// discards an entry whose file no longer matches its name.
-func intact(ctx context.Context, cache fetch.Cache, f form, digest string) string {
-	name := f.shelf() + "/" + digest
+// cachedFile returns the path of the cached installer that was made from the download with that digest, or "".
+// It discards a damaged file, which is one whose own digest no longer matches its name.
+func cachedFile(ctx context.Context, cache fetch.Cache, f fileType, digest string) string {
+	name := f.cacheFolder() + "/" + digest
 	if digest == "" || !cache.Has(name) {
 		return ""
 	}

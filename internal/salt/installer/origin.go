@@ -14,8 +14,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
 )
 
-// A site is a folder on the web, with the environment variable that moves it to a mirror.
-type site struct{ home, variable string }
+// A site is one of Salt's download folders, with the environment variable that names a mirror to use instead.
+type site struct{ defaultURL, variable string }
 
 var (
 	bootstrapSite = site{"https://github.com/saltstack/salt-bootstrap/releases/latest/download/", "PACKER_SALT_BOOTSTRAP_MIRROR"}
@@ -28,7 +28,7 @@ var (
 )
 
 func (s site) folder() (*url.URL, error) {
-	address := cmp.Or(strings.TrimSpace(os.Getenv(s.variable)), s.home)
+	address := cmp.Or(strings.TrimSpace(os.Getenv(s.variable)), s.defaultURL)
 	source, err := fetch.ParseSource(address)
 	if err != nil || source.URL == nil {
 		return nil, fmt.Errorf("%s: %q is not an http or https URL; use install_url for a file on the host", s.variable, fetch.Display(address))
@@ -41,17 +41,17 @@ type origin struct {
 	fetch.Source
 	// key is the name under which the cache remembers its digest.
 	key string
-	// fixed is set when the address names one release, and so its content stays the same.
-	fixed bool
+	// immutable is set when the URL names an exact release, so that its content never changes.
+	immutable bool
 	// custom is set for install_url, which need not have a published checksum.
 	custom bool
 }
 
-func locate(ctx context.Context, cache fetch.Cache, r Request, p Platform, f form) (origin, error) {
+func locate(ctx context.Context, cache fetch.Cache, r Request, p Platform, f fileType) (origin, error) {
 	if r.URL != "" {
 		source, err := fetch.ParseSource(r.URL)
-		fixed := r.Method == Portable && exact(r.Version) && strings.Contains(source.Name(), "-"+r.Version+"-")
-		return origin{Source: source, key: r.URL, fixed: fixed, custom: true}, err
+		immutable := r.Method == Portable && exact(r.Version) && strings.Contains(source.Name(), "-"+r.Version+"-")
+		return origin{Source: source, key: r.URL, immutable: immutable, custom: true}, err
 	}
 	if r.Method == Bootstrap {
 		folder, err := bootstrapSite.folder()
@@ -76,7 +76,7 @@ func locate(ctx context.Context, cache fetch.Cache, r Request, p Platform, f for
 		}
 	}
 	u := folder.JoinPath(version, "salt-"+version+"-onedir-"+suffix)
-	return origin{Source: fetch.Source{URL: u}, key: u.String(), fixed: true}, nil
+	return origin{Source: fetch.Source{URL: u}, key: u.String(), immutable: true}, nil
 }
 
 // archiveSuffix returns the end of the name of Salt's archive for a platform.
@@ -98,7 +98,7 @@ func archiveSuffix(p Platform) (string, error) {
 	return system + "-" + arch + ".tar.xz", nil
 }
 
-// newest returns the newest release of a series, or of all, that the folder lists.
+// newest returns the newest release of a series in the folder's listing. An empty series matches all.
 func newest(ctx context.Context, cache fetch.Cache, folder *url.URL, series string) (string, error) {
 	listing, err := cache.Read(ctx, folder)
 	if err != nil {
@@ -118,9 +118,9 @@ func newest(ctx context.Context, cache fetch.Cache, folder *url.URL, series stri
 	return name, nil
 }
 
-// publishedDigest asks Artifactory's storage API, where the address is of that
-// kind, and then reads the .sha256 file beside the installer. It returns ""
-// only for an install_url that has neither.
+// publishedDigest returns the SHA-256 that the server publishes for an installer. For an Artifactory URL it
+// first asks the storage API; otherwise, or if that has none, it reads the .sha256 file beside the installer.
+// A missing checksum is an error, except for install_url, where it returns "".
 func publishedDigest(ctx context.Context, cache fetch.Cache, o origin) (string, error) {
 	beside := *o.URL
 	beside.Path, beside.RawPath = o.URL.Path+".sha256", o.URL.EscapedPath()+".sha256"
@@ -151,7 +151,7 @@ func publishedDigest(ctx context.Context, cache fetch.Cache, o origin) (string, 
 	return "", fmt.Errorf("%s has no published checksum; check that this file exists, or set install_checksum: %w", o, cause)
 }
 
-// digestIn reads the storage API's answer, or a digest that a file name may follow.
+// digestIn returns the SHA-256 in the storage API's JSON or in the output of sha256sum, or "".
 func digestIn(text []byte) string {
 	var storage struct{ Checksums struct{ SHA256 string } }
 	if json.Unmarshal(text, &storage) == nil {

@@ -10,27 +10,27 @@ import (
 type cause struct {
 	output *regexp.Regexp
 	text   string
-	// inTemplate is set where the template is at fault, so that portable Salt is no remedy.
-	inTemplate bool
+	// portableCannotHelp is set for causes that install_method = "portable" is no remedy for, so it is not suggested.
+	portableCannotHelp bool
 }
 
-// causes are in order of certainty: of those that the output shows, the first is named.
-// The patterns are the words of Salt's scripts, and of apt, dnf and zypper.
+// causes has the most certain first. If the output matches several, only the first is reported.
+// The patterns match messages of Salt's scripts, apt, dnf and zypper.
 var causes = []cause{
 	{output: regexp.MustCompile(`Option does not exist|Too many arguments\.|options are only allowed before install arguments|Installation type ".*" is not known|Don't pass a |pip based installations were not allowed|(directory|archive) .* does not exist\.`),
-		text: "The script refused its arguments; correct bootstrap_args.", inTemplate: true},
+		text: "The script refused its arguments; correct bootstrap_args.", portableCannotHelp: true},
 	{output: regexp.MustCompile(`Unknown (stable|onedir) version`),
-		text: "The script does not know that version; set salt_version to 3006 or newer, or use a newer script.", inTemplate: true},
+		text: "The script does not know that version; set salt_version to 3006 or newer, or use a newer script.", portableCannotHelp: true},
 	{output: regexp.MustCompile(`Salt requires root privileges`),
 		text: "The script needs root's rights; remove disable_sudo, or log in as root."},
 	{output: regexp.MustCompile(`End of life distributions are not supported|No (dependencies )?installation function found|ERROR: (\S+|Versions lower than .*) not supported\.|You can try git installation mode`),
 		text: "The script does not support this system; start from a newer image, or install Salt in an earlier provisioner."},
 	{output: regexp.MustCompile(`No space left on device|You don't have enough free space|more space needed on the`),
-		text: "The guest's disk is full; make it larger.", inTemplate: true},
+		text: "The guest's disk is full; make it larger.", portableCannotHelp: true},
 	{output: regexp.MustCompile(`Neither curl nor wget is installed|(curl|wget): (command )?not found`),
 		text: "The script needs curl or wget in the guest; install one in an earlier provisioner."},
 	{output: regexp.MustCompile(`dpkg process is taking too long|System management is locked`),
-		text: "Another program kept the package manager's lock; wait for it in an earlier provisioner.", inTemplate: true},
+		text: "Another program kept the package manager's lock; wait for it in an earlier provisioner.", portableCannotHelp: true},
 	{output: regexp.MustCompile(`failed to download to|Temporary failure resolving|Could not resolve|Could not connect to|Unable to connect to|Failed to fetch|Failed to download metadata|Curl error|Network is unreachable`),
 		text: "The guest could not reach Salt's site or a package repository; give it a network, or a proxy in environment_vars."},
 	{output: regexp.MustCompile(`salt\.repo already exists, ignoring salt version`),
@@ -47,7 +47,8 @@ const waitingForApt = "Aware of the lock. Patiently waiting"
 // Output follows what a bootstrap script prints, in order to explain its failure.
 type Output struct {
 	seen map[*regexp.Regexp]bool
-	// waiting is whether the last line shown was waitingForApt. Each try of apt's also repeats the line beforeWait.
+	// waiting is whether the last line shown was waitingForApt. The script repeats that line and the one
+	// before it, beforeWait, for as long as it waits, and we show them only once.
 	waiting    bool
 	beforeWait string
 }
@@ -82,7 +83,7 @@ func (o *Output) Explain(failure error, p Platform) error {
 		if !o.seen[c.output] {
 			continue
 		}
-		if failure = fmt.Errorf("%w\n%s", failure, c.text); c.inTemplate {
+		if failure = fmt.Errorf("%w\n%s", failure, c.text); c.portableCannotHelp {
 			return failure
 		}
 		break

@@ -17,11 +17,11 @@ const (
 )
 
 // Request holds the options install_method, salt_version, install_url,
-// install_checksum and bootstrap_args. Empty is unset.
+// install_checksum and bootstrap_args. An option that is not set is empty.
 type Request struct{ Method, Version, URL, Checksum, BootstrapArgs string }
 
-// tidied fills in the default method and drops the line ends that file() and heredocs add.
-func (r Request) tidied() Request {
+// normalized fills in the default method and drops the line ends that file() and heredocs add.
+func (r Request) normalized() Request {
 	return Request{
 		Method:        cmp.Or(r.Method, Bootstrap),
 		Version:       strings.TrimSpace(r.Version),
@@ -34,7 +34,7 @@ func (r Request) tidied() Request {
 // Validate reports every problem, each starting with the option's name. Leaving
 // an option empty never causes an error about another.
 func (r Request) Validate() []error {
-	r = r.tidied()
+	r = r.normalized()
 	var errs []error
 	add := func(option string, err error) {
 		if err != nil {

@@ -21,14 +21,14 @@ var (
 )
 
 // needsExactReleaseOnArch reports whether a file is one of Salt's scripts from before 2026.09.28.
-// On Arch Linux, those put a bare series into the address of an archive, where there is none.
+// On Arch Linux, those put a series such as 3007 into a download URL that exists only for exact releases.
 func needsExactReleaseOnArch(file string) bool {
 	script, _ := os.ReadFile(file) // The upload reports a file that cannot be read.
 	match := scriptVersion.FindSubmatch(script)
 	return match != nil && string(match[1]) < "2026.09.28"
 }
 
-// writeShell undoes what an editor or Git on Windows does to a script, which sh cannot read.
+// writeShell removes the byte order mark and the CRLF line ends that Windows editors and Git add, since sh cannot read them.
 func writeShell(_ context.Context, src, dst string) error {
 	script, err := readScript(src)
 	if err != nil {

@@ -18,7 +18,7 @@ var (
 type release struct {
 	series, minor, repackage int
 	candidate                string
-	// exact is false for a bare series.
+	// exact is false for a series without a minor number, such as 3008.
 	exact bool
 }
 
@@ -45,8 +45,8 @@ func (r release) newerThan(other release) bool {
 	return cmp.Or(r.series-other.series, r.minor-other.minor, r.repackage-other.repackage) > 0
 }
 
-// Satisfies reports whether have, the version that salt-call prints, is one that
-// the salt_version want asks for. Anything satisfies an empty want.
+// Satisfies reports whether the version that salt-call prints, have, matches the value of salt_version, want.
+// Any version matches an empty want.
 func Satisfies(have, want string) bool {
 	if strings.TrimSpace(want) == "" {
 		return true
@@ -56,7 +56,7 @@ func Satisfies(have, want string) bool {
 	if !haveOK || !wantOK || h.series != w.series {
 		return false
 	}
-	// A repackaged Salt need not print its suffix.
+	// A repackaged Salt such as 3008.1-1 may print its version without the suffix.
 	samePackage := h.repackage == w.repackage || h.repackage == 0 || w.repackage == 0
 	return !w.exact || h.minor == w.minor && h.candidate == w.candidate && samePackage
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Call is what the user's own arguments to salt-call mean for us.
+// Call is what the plugin needs to know about the user's own arguments to salt-call.
 type Call struct {
 	// Saltenv and Pillarenv are the values of saltenv= and pillarenv=.
 	Saltenv, Pillarenv string
@@ -22,7 +22,7 @@ type Call struct {
 	// NeedsTrees is whether the shell may use the trees before salt-call has started, as in
 	// pillar="$(cat /srv/pillar/x.json)". Otherwise salt-call places them, which is quicker.
 	NeedsTrees bool
-	// CommandsFollow is whether the shell goes on after salt-call, so that `clean` has to wait.
+	// CommandsFollow is whether more shell commands follow salt-call. They may use the trees, so `clean` has to wait for them.
 	CommandsFollow bool
 }
 
@@ -39,12 +39,12 @@ var refusedFlags = []struct{ short, long, remedy string }{
 	{"", "--version", "it runs no states, so leave it out"},
 }
 
-// Add takes in more arguments, without their quotes, and returns an error for each flag that we cannot honour.
+// Add reads more arguments, already unquoted, and returns an error for each one in refusedFlags.
 func (c *Call) Add(words []string) []error {
 	var refused []error
 	for _, word := range words {
 		name, value, _ := strings.Cut(word, "=")
-		// salt-call takes any unambiguous start of a long flag, and a short flag's value without a space.
+		// salt-call accepts any unambiguous prefix of a long flag, and a short flag's value without a space.
 		is := func(short, long string) bool {
 			return short != "" && strings.HasPrefix(word, short) || len(name) > len("--x") && strings.HasPrefix(long, name)
 		}

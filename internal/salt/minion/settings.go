@@ -1,8 +1,8 @@
 // Package minion describes one salt-call in the guest to the Python that runs inside it.
 //
-// Salt reads the guest's own configuration, and that Python lays the run's settings
-// over it in memory. Nothing of them is written to the guest's configuration, so a
-// salt-call that a state starts sees none of this.
+// Salt reads the guest's own configuration, and that Python overrides it with the run's
+// settings in memory. The settings are never written to the guest's configuration, so a
+// salt-call that a state starts does not see them.
 package minion
 
 import (
@@ -15,7 +15,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
-// reserved are the options that keep a run private and bring back its result.
+// reserved are the minion options that users may not set. The plugin needs them to keep Salt's files out of the image
+// and to collect the result.
 var reserved = []string{
 	"cachedir", "clean_dynamic_modules", "conf_file", "default_include", "extension_modules", "file_client",
 	"include", "log_file", "minion_id_caching", "module_executors", "root_dir", "user", "verify_env",
@@ -43,7 +44,7 @@ func CheckOptions(options *saltyaml.Map) []error {
 const (
 	// PillarFile holds the inline pillar. It is deleted once read, unless parallel states or further steps may need it.
 	PillarFile = "inline-pillar"
-	// FinishedFile holds, a line each, the records of the states that ended before a reboot.
+	// FinishedFile has a line for each state that ended before a reboot; see resume.py.
 	FinishedFile = "finished"
 	// PackagesFile holds the requirement strings of pip_packages, as JSON.
 	PackagesFile = "requirements"
@@ -51,17 +52,19 @@ const (
 	KeysFolder = "gpg"
 )
 
-// Tree is a top folder of the archive, and its place in the guest.
+// Tree is a top-level folder of the archive, named Kind, and the folder Root in the guest where it is placed.
 type Tree struct {
 	Kind string `json:"kind"`
 	Root string `json:"root"`
-	// Gone is whether the archive has no such folder, so that an earlier upload to Root is only removed.
+	// Gone is set if the archive has no such folder. What an earlier block has placed in Root is then removed.
 	Gone bool `json:"gone"`
-	// Others are the roots that Salt searches together with this one. No file of the guest's may hide one of theirs.
+	// Others are the roots that Salt searches together with this one. A file of the guest's in Root that would
+	// hide a file in one of them is moved aside.
 	Others []string `json:"others"`
-	// DropIn is a file for minion.d, or empty. If the private folder config lacks it, one from an earlier upload is removed.
+	// DropIn is the name of a file for minion.d, or empty. It is taken from the archive's folder config.
+	// If it is not there, the one that an earlier block has placed is removed.
 	DropIn string `json:"drop_in"`
-	// Files are placed with the archive's, by their names.
+	// Files maps the names of further files to place in Root to their contents.
 	Files map[string]string `json:"files"`
 }
 
@@ -72,11 +75,11 @@ type Settings struct {
 	// Trees are placed in this order.
 	Trees []Tree
 	Clean bool
-	// FileRoots and PillarRoots are the values of those settings, and are nil where the guest's configuration rules.
+	// FileRoots and PillarRoots are the values of file_roots and pillar_roots, or nil to keep the guest's own.
 	FileRoots, PillarRoots *saltyaml.Map
-	// Environments are the file roots, if they are all that Salt will search for custom modules. Otherwise
-	// the executor has Salt find the modules, and then load its grains and pillar again.
-	// Under salt-ssh their paths start at the run's private folder.
+	// Environments are the file roots to copy custom modules from. It is empty if Salt may search other roots too.
+	// The executor then runs saltutil.sync_all, and loads the grains and the pillar again.
+	// Under salt-ssh, the paths are relative to the run's work folder.
 	Environments       []roots.Environment
 	Saltenv, Pillarenv string
 	// ID is the minion's id, or empty.
@@ -96,25 +99,27 @@ type Settings struct {
 	FastPackages     bool
 	// ConsoleLog is whether Salt writes its log to stderr.
 	ConsoleLog bool
-	// FileLogLevel is that of the log which Salt sends for log_file, or empty for none.
+	// FileLogLevel is the level of the log that Salt sends for log_file, or empty for none.
 	FileLogLevel string
 	// MayKeep is whether Salt prepares the salt-call with which the user can try again after a failure.
 	MayKeep bool
-	// FirstStep is empty if salt-call applies once, verifies if asked to, and ends. Otherwise it does that
-	// step, and then each one for which a file appears whose path is SignalPrefix and the step's name.
+	// FirstStep is empty for a simple run: salt-call applies the states once, verifies them if asked to, and exits.
+	// Otherwise salt-call does that step, and then waits for each next one, which the plugin signals by creating
+	// a file whose path is SignalPrefix followed by the step's name.
 	FirstStep, SignalPrefix string
 	// WatchReboots makes Salt stop when a state reboots the guest. Without MayReboot, that reboot is held back if it can be.
 	WatchReboots, MayReboot bool
 	// SaltSSH is nil under salt-masterless.
 	SaltSSH *SaltSSH
 
+	// Token marks our messages, and Channel is the file descriptor to write them to; see package wire.
 	Token   string
 	Channel int
 }
 
-// SaltSSH is what only the calls that salt-ssh starts need to know.
+// SaltSSH has the further settings of a salt-call that salt-ssh starts.
 type SaltSSH struct {
-	// LogLevel is that of the log which the guest's Salt sends, or empty for none.
+	// LogLevel is the level of the log that the guest's Salt sends, or empty for none.
 	LogLevel string `json:"log_level"`
 	// HostCache is salt-ssh's cachedir.
 	HostCache string `json:"host_cache"`
@@ -167,9 +172,9 @@ func startConfig(function string) []byte {
 		"id", "",
 		"minion_id_caching", false,
 		"id_function", "packer_start."+function,
-		// Without any, Salt would first gather all grains.
+		// If the configuration has no grains, Salt gathers all of them before it calls id_function, which is slow.
 		"grains", mapping("packer", true),
-		// If a Salt ever goes past that function, it stops at this and names it.
+		// If a future Salt does not call id_function, it fails on this missing executor, whose name says why.
 		"module_executors", []string{"the_plugins_id_function_was_not_called"},
 	)
 }
@@ -188,7 +193,7 @@ func (s Settings) secret(name string, present bool) string {
 	return s.SecretsDir + "/" + name
 }
 
-// extPillar returns the sources that follow the guest's own.
+// extPillar returns the ext_pillar entries to append to the guest's own.
 func (s Settings) extPillar() []any {
 	value, _ := s.Options.Get("ext_pillar")
 	sources, _ := value.([]any)
@@ -198,14 +203,14 @@ func (s Settings) extPillar() []any {
 	return sources
 }
 
-// replacements returns the options that take the place of the guest's.
+// replacements returns the minion options that override the guest's.
 func (s Settings) replacements() *saltyaml.Map {
 	options := mapping(
 		// Custom modules are in place before the states start.
 		"autoload_dynamic_modules", false,
 		// Otherwise the cause of a pillar error is only in a log. We mask it ourselves.
 		"pillar_safe_render_error", false,
-		// That check makes Salt's folders in the guest, and resets their owners and rights.
+		// verify_env would create Salt's folders in the guest, and reset their owners and modes.
 		"verify_env", false,
 		// The log can hold secrets.
 		"configure_file_logger", s.Call.SetsLogFile,
@@ -231,7 +236,7 @@ func (s Settings) replacements() *saltyaml.Map {
 	}
 	if s.HasKeys {
 		options.Set("gpg_keydir", s.secret(KeysFolder, true))
-		// Salt 3006 would go on with the ciphertext.
+		// Without this, Salt 3006 uses the ciphertext as the value if it cannot decrypt it.
 		options.Set("gpg_decrypt_must_succeed", true)
 	}
 	return options

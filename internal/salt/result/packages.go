@@ -1,6 +1,6 @@
 package result
 
-// Package is a change of one package. Old or New is empty where it is not installed.
+// Package is a change of one package's version. Old is empty if it was installed, and New is empty if it was removed.
 type Package struct {
 	Name, Old, New string
 }
@@ -18,7 +18,7 @@ func packages(value any) []Package {
 // Packages holds, by name, what all runs so far have done to each package.
 type Packages map[string]Package
 
-// Add takes in the states of one more run.
+// Add records the package changes of one more run. A package that is back at its first version is dropped.
 func (p Packages) Add(states []State) {
 	for _, state := range states {
 		for _, change := range state.Packages {
