@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// comparison is one case: subjects that take turns, and what their figures should be.
+// comparison is one case of the benchmark: the subjects to time, and the targets that their figures should meet.
 type comparison struct {
 	// name is for -cases, and title for the table.
 	name, title string
@@ -20,13 +20,13 @@ type comparison struct {
 	withoutSalt bool
 	// maxRounds, if set, limits a slow case.
 	maxRounds int
-	// work is that of the subjects which have none of their own.
+	// work is the workload for each subject that has none of its own.
 	work     workload
 	subjects []subject
 	targets  []target
 }
 
-// subject is one way to get the work done.
+// subject is one way to apply a workload, such as the plugin or plain salt-ssh.
 type subject struct {
 	name string
 	// run does the work once. Only what it passes to trial.timed counts.
@@ -37,14 +37,14 @@ type subject struct {
 	warmUp bool
 	// idle is for a subject that applies no states.
 	idle bool
-	// mayFail shows a failure in the table, where another would end the benchmark.
+	// mayFail shows a failure in the table. Without it, a failure ends the benchmark.
 	mayFail bool
 }
 
 // link is how Packer's connection is set up. The zero value has Packer's defaults: scp, and no terminal.
 type link struct{ sftp, pty bool }
 
-// over returns the subject with another link, which its name then shows.
+// over returns a copy of the subject that uses another link, and says so in its name.
 func (s subject) over(l link) subject {
 	s.link = l
 	if l.sftp {
@@ -77,7 +77,7 @@ type outcome struct {
 	results results
 }
 
-// compare lets the subjects take turns. Each round starts with the next one, so that none always follows the same other.
+// compare runs each subject once per round. The order rotates, so that no subject always runs first.
 func (l *lab) compare(ctx context.Context, c comparison, rounds int) (outcome, error) {
 	dir, err := os.MkdirTemp(l.dir, "case")
 	if err != nil {

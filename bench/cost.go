@@ -82,7 +82,7 @@ func checkFailures(reportFile string, want int) error {
 	return nil
 }
 
-// withPillar returns a subject that passes a text or a mapping as the pillar's key big. A state writes down its length.
+// withPillar returns a subject that passes a string or a mapping as the pillar key "big". A state writes its length to a file.
 func withPillar(name string, value any) subject {
 	work := typical
 	switch value := value.(type) {
@@ -96,7 +96,7 @@ func withPillar(name string, value any) subject {
 	}}
 }
 
-// pillarBytes is as near to the limit as leaves room for the key.
+// pillarBytes is the size limit of an inline pillar, less some room for the key.
 const pillarBytes = saltyaml.MaxInlineBytes - 200
 
 // randomLines returns lines of 64 characters that take up pillarBytes as JSON.
@@ -108,7 +108,7 @@ func randomLines(alphabet string) string {
 		for i := range line {
 			line[i] = characters[random.IntN(len(characters))]
 		}
-		// The line's two quotes count for its escaped line break.
+		// The JSON's two quotes take as many bytes as the escaped line break will.
 		if size += len(plainJSON(string(line))); size > pillarBytes {
 			return text.String()
 		}
@@ -124,7 +124,7 @@ func shortValues() map[string]string {
 	return values
 }
 
-// plainJSON leaves & as it is.
+// plainJSON encodes a value without escaping &, < and >.
 func plainJSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

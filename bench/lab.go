@@ -16,11 +16,11 @@ import (
 // lab is what all comparisons share.
 type lab struct {
 	dir string
-	// salt is the release line.
+	// salt is the series of Salt, such as 3008.
 	salt string
 	// plugins is a PACKER_PLUGIN_PATH with our plugin.
 	plugins string
-	// setting names the versions and the machine.
+	// setting describes the versions and the machine, for the first line of the output.
 	setting string
 }
 

@@ -8,7 +8,7 @@ import (
 
 const far = 50 * time.Millisecond
 
-// masterlessBlock suits both the plugin and the original.
+// masterlessBlock works with both the plugin and the original, which is the provisioner built into Packer 1.6.6.
 var masterlessBlock = block{
 	"type": "salt-masterless", "local_state_tree": "salt", "local_pillar_roots": "pillar", "skip_bootstrap": true,
 }
@@ -64,7 +64,7 @@ func init() {
 	}...)
 }
 
-// runFloor adds up what no provisioner can avoid: Packer's connection, and Salt on trees that are already in place.
+// runFloor times what no provisioner can avoid: Packer's connection, plus salt-call on trees that are already in the guest.
 func runFloor(ctx context.Context, t *trial) error {
 	if err := t.pipe(ctx, "tar -C /srv -x --no-same-owner", t.trees, "salt", "pillar"); err != nil {
 		return fmt.Errorf("placing the trees: %w", err)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// watchMemory follows the processes whose program lies in folder. The function that it
-// returns stops that, and gives the largest resident size that one of them has had, in MB.
+// watchMemory starts to sample the processes whose executable is in folder. The function that it
+// returns stops the sampling, and returns the peak resident size of the largest one, in MB.
 func watchMemory(folder string) func() float64 {
 	stop, peak := make(chan struct{}), make(chan float64)
 	go func() {

@@ -21,8 +21,8 @@ func init() {
 	)
 }
 
-// growth compares what a load adds to the typical tree's time with what a quarter of it adds.
-// In exact proportion that is 4, and it would be 16 if the time grew with the square.
+// growth divides the time that a workload adds to the typical one by the time that a quarter of it adds.
+// The ratio is 4 if the time grows linearly, and 16 if it grows with the square.
 func growth(name, title string, l link, quarter, whole *workload) comparison {
 	added := func(r results) float64 {
 		return (r["whole"].median() - r["without"].median()) / max(0, r["quarter"].median()-r["without"].median())

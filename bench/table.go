@@ -21,7 +21,7 @@ const (
 	atMost  bound = "at most"
 	atLeast bound = "at least"
 	under   bound = "under"
-	// unbounded is for a value that only explains the others.
+	// unbounded is for a value that is shown for information, and has no limit.
 	unbounded bound = ""
 )
 

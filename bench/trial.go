@@ -27,7 +27,7 @@ type trial struct {
 	*lab
 	guest *testguest.Guest
 	link  link
-	// trees holds the folders salt and pillar, and is where commands start.
+	// trees holds the folders salt and pillar, and is the working folder of the host's commands.
 	trees string
 	// home is empty at first. cache is Packer's, and lasts for the whole comparison.
 	home, cache string
@@ -119,7 +119,7 @@ func (t *trial) command(ctx context.Context, program string, args ...string) *ex
 		"PATH=" + testenv.Cache("salt", t.salt, "bin") + ":" + os.Getenv("PATH"), "LANG=C.UTF-8",
 		"HOME=" + t.home, "TMPDIR=" + t.dir, "PACKER_CACHE_DIR=" + t.cache, "CHECKPOINT_DISABLE=1",
 	}
-	// Packer's outer process passes no signal on.
+	// Kill the whole process group, since Packer's outer process does not pass signals on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd

@@ -23,7 +23,7 @@ type workload struct {
 	services int
 	// managed is a number of plain file.managed states, each with a salt:// source of its own.
 	managed int
-	// files is what the state tree is filled up to, with small files that no state uses.
+	// files is the number of files in the state tree. It is padded to that number with small files that no state uses.
 	files int
 	// flat keeps each formula in one folder instead of five.
 	flat bool
@@ -31,7 +31,7 @@ type workload struct {
 	blob int64
 	// command is run by one more state.
 	command string
-	// pillarLength is that of the inline pillar's key big, which one more state writes down.
+	// pillarLength is the length of the inline pillar's value "big", which one more state writes to a file.
 	pillarLength int
 	// packages is a number of pkg.installed states, each for a real Debian package. The guest is then on a real disk.
 	packages int
@@ -39,7 +39,7 @@ type workload struct {
 	packageFiles bool
 }
 
-// typical is shaped like the trees that people bring: a few formulas, of whose files one run uses a small part.
+// typical resembles a real tree: a few formulas, with many more files than one run uses.
 var typical = workload{services: 9, files: 430}
 
 func (w workload) key() string {

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Process 1 of a test guest, started in new namespaces and in an empty folder. It prints its process id
-# on the host once sshd listens, and ends, taking the guest with it, when its input closes.
+# Process 1 of a test guest, started in new namespaces and in an empty folder. Once sshd listens, it prints its
+# process id as the host sees it. When its stdin closes it exits, which ends the whole guest.
 set -eu
 : "${ROOT:?}" "${NAME:?}" "${PASSWORD:?}" "${PUBLIC_KEY:?}" "${SALT=}" "${SALT_HOME:?}" "${BARE=}" "${OVERLAY_OPTIONS=}"
 umask 022

@@ -38,7 +38,7 @@ func (g *Guest) startBridge() (string, error) {
 
 	cmd := g.enter(context.Background(), "--net", self)
 	cmd.Env, cmd.ExtraFiles, cmd.Stderr = []string{bridgeVariable + "=1"}, []*os.File{socket}, os.Stderr
-	return listener.Addr().String(), g.own(cmd)
+	return listener.Addr().String(), g.startChild(cmd)
 }
 
 func runBridge() {

@@ -29,7 +29,7 @@ import (
 const (
 	// Host is the address on which every guest's relay listens.
 	Host = "127.0.0.1"
-	// Password is that of both logins: root, and packer, who has sudo without a password.
+	// Password is the password of both logins: root, and packer, who has sudo without a password.
 	Password = "open-sesame-42"
 	// SaltHome is where a guest has Salt's virtual environment. /usr/bin/salt-call is a link into it.
 	SaltHome = "/usr/local/lib/salt"
@@ -55,7 +55,7 @@ type Options struct {
 	Reboots bool
 	// RoundTrip is the delay that the relay adds.
 	RoundTrip time.Duration
-	// Disk, if set, is an empty folder of the host that takes the guest's writes in place of memory. The caller removes it.
+	// Disk, if set, is an empty folder on the host in which to keep the guest's changes, instead of in memory. The caller removes it.
 	Disk string
 }
 
@@ -145,7 +145,7 @@ func (g *Guest) boot(dir, publicKey string, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err := g.own(cmd); err != nil {
+	if err := g.startChild(cmd); err != nil {
 		return err
 	}
 	line, err := bufio.NewReader(stdout).ReadString('\n')
@@ -156,8 +156,8 @@ func (g *Guest) boot(dir, publicKey string, opts Options) error {
 	return nil
 }
 
-// own starts a process that ends when its input closes, so that it cannot outlive even a killed caller.
-func (g *Guest) own(cmd *exec.Cmd) error {
+// startChild starts a process that exits when its stdin closes, so that it ends with the caller even if that is killed.
+func (g *Guest) startChild(cmd *exec.Cmd) error {
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err

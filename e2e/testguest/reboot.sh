@@ -2,7 +2,7 @@
 # Lets a test guest reboot. It is installed there as reboot, shutdown and systemctl, which answers as under systemd.
 #
 # No kernel is involved. A "reboot" ends the guest's processes, empties /run and /dev/shm, changes the
-# boot id and starts sshd again. The files in /var/lib/reboots steer it and tell of it:
+# boot id and starts sshd again. Tests control and observe it through these files in /var/lib/reboots:
 #   count       has a line for each reboot
 #   while-down  is a script that runs while the guest is down
 #   stay-down   keeps sshd from starting again
@@ -12,7 +12,7 @@ state=/var/lib/reboots
 # Only the harness makes this folder, and only in a guest, whose processes are in a namespace of their own.
 [ -d "$state" ] && [ -f /etc/ssh/sshd_config.d/guest.conf ] || exit 1
 
-# signal_all SIGNAL spares process 1 and its reader, whose end would end the guest.
+# signal_all SIGNAL signals every process but this one, process 1 and its child. Killing those two would end the guest.
 signal_all() {
 	for process in /proc/[0-9]*; do
 		[ "$process" = /proc/$$ ] || grep -qs 'read -r _' "$process/cmdline" || kill -s "$1" "${process#/proc/}"
@@ -21,7 +21,7 @@ signal_all() {
 
 restart() {
 	trap '' TERM HUP
-	# As a real guest does, this one goes on answering for a moment.
+	# Like a real guest, keep answering for a moment after the command.
 	if [ "$1" != sudden ]; then
 		sleep 1.5
 		signal_all TERM

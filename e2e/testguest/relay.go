@@ -8,21 +8,21 @@ import (
 	"time"
 )
 
-// Relay is a TCP proxy on loopback that stands for the network between Packer and a guest.
+// Relay is a TCP proxy on loopback that simulates the network between Packer and a guest.
 type Relay struct {
 	listener  net.Listener
 	target    string
 	roundTrip time.Duration
 
 	mu sync.Mutex
-	// open ends when the connections that exist now are to be dropped.
+	// open is the context of the current connections. drop cancels it, which closes them.
 	open context.Context
 	drop context.CancelFunc
 	// untilCut is how many more bytes may be uploaded; 0 means any number.
 	untilCut int
 }
 
-// NewRelay listens on a free port and forwards to target. Each byte is late by half of roundTrip,
+// NewRelay listens on a free port and forwards to target. Each byte is delayed by half of roundTrip,
 // which does not limit throughput, and a new connection costs one more round trip.
 func NewRelay(target string, roundTrip time.Duration) (*Relay, error) {
 	listener, err := net.Listen("tcp", Host+":0")

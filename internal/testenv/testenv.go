@@ -12,13 +12,13 @@ import (
 	"testing"
 )
 
-// latest names the newest release of Salt that there is, which `scripts/fetch salt-latest` installs.
+// latest is the name of the newest published Salt, which `scripts/fetch salt-latest` installs.
 const latest = "latest"
 
 var (
-	// SaltVersions are the release lines of Salt that the tests run, oldest first.
+	// SaltVersions are the series of Salt that the tests run, oldest first.
 	SaltVersions = []string{"3006", "3007", "3008"}
-	// TriesLatestSalt is whether the scenarios run the newest release in place of those, as `make test-latest-salt` has it.
+	// TriesLatestSalt is whether the scenarios run the newest published Salt instead. `make test-latest-salt` sets that.
 	TriesLatestSalt = os.Getenv("TEST_SALT") == latest
 	// NewestSalt is the Salt to use where the version does not matter.
 	NewestSalt = newestSalt()
@@ -31,7 +31,7 @@ func newestSalt() string {
 	return Like(latest)
 }
 
-// Like returns the one of SaltVersions whose behaviour the tests expect of a Salt.
+// Like returns the series whose behaviour the tests expect from a Salt: its own, or for "latest" the last of SaltVersions.
 func Like(version string) string {
 	if version == latest {
 		return SaltVersions[len(SaltVersions)-1]
