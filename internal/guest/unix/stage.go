@@ -166,14 +166,13 @@ func (s *Stage) ask(ctx context.Context, script string) (wire.Answer, error) {
 // Path makes a path from the template absolute, as the login's shell would.
 func (s *Stage) Path(name string) string {
 	switch {
-	case name == "" || path.IsAbs(name):
+	case name == "":
+		return ""
+	case path.IsAbs(name):
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		name = s.home + name[1:]
 	default:
 		name = s.cwd + "/" + name
-	}
-	if name == "" {
-		return ""
 	}
 	return path.Clean(name)
 }
