@@ -92,6 +92,7 @@ show_output() {
 open_apt_errors() {
 	[ -z "${apt_errors-}" ] || return 0
 	for file in /tmp/apt_error.*; do
+		# shellcheck disable=SC2015 # any failing test is to skip the file
 		[ -f "$file" ] && [ ! -h "$file" ] && [ -O "$file" ] && ! [ "$installer" -nt "$file" ] || continue
 		{ command exec 6<"$file"; } 2>/dev/null && apt_errors=$file
 		# The bootstrap script does not delete the file if it is cancelled, so have tidy_minion do that.

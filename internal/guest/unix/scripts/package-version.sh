@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2034
 # Getting salt_version from apt or dnf where the bootstrap script has installed another version.
 # The script ignores the version with -r or an existing salt.repo, and often ignores a bare series
 # on RPM systems. Given: salt_version, work.
