@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2034
 # Getting salt_version from apt or dnf where the bootstrap script has installed another version.
 # The script ignores the version with -r or an existing salt.repo, and often ignores a bare series
 # on RPM systems. Given: salt_version, work.
@@ -35,7 +35,8 @@ install_asked_version() {
 	load_environment && DEBIAN_FRONTEND=noninteractive "$@"
 }
 
-# correct_version sets version_failure if the package manager was asked, and could not do it.
+# correct_version has the package manager install salt_version if the bootstrap script has installed another version.
+# If that fails, it sets version_failure to the message.
 correct_version() {
 	version_failure=
 	! find_salt && [ "$other_salt" ] && find_salt_packages || return 0
