@@ -31,6 +31,21 @@ type Config struct {
 type Undocumented struct {
 	Mode string ~mapstructure:"mode"~
 }`))},
+	"provisioner/b/config.go": {Data: []byte(md(`package b
+
+type Config struct {
+	// How much.
+	LogLevel string ~mapstructure:"log_level"~
+	// Which.
+	States []string ~mapstructure:"states"~
+	// Where.
+	Tree string ~mapstructure:"local_state_tree"~
+}
+
+type Ungrouped struct {
+	// New.
+	Novelty bool ~mapstructure:"novelty"~
+}`))},
 	"internal/options/trees.go": {Data: []byte(md(`package options
 
 type Trees struct {
@@ -57,9 +72,47 @@ After.`)
 	}
 }
 
+func TestProvisionersOptionsAreGrouped(t *testing.T) {
+	want := md(`<!-- options: provisioner/b Config -->
+
+### States
+
+| Name | Type | Description |
+|---|---|---|
+| ~local_state_tree~ | string | Where. |
+| ~states~ | list(string) | Which. |
+
+### Logs and reports
+
+| Name | Type | Description |
+|---|---|---|
+| ~log_level~ | string | How much. |
+
+<!-- /options -->`)
+	if got, err := fillTables(source, "<!-- options: provisioner/b Config --><!-- /options -->"); got != want || err != nil {
+		t.Errorf("got %v and:\n%s", err, got)
+	}
+}
+
+func TestOptionInTwoGroupsIsRefused(t *testing.T) {
+	_, err := groupedTables([]option{{name: "a"}}, []group{{"One", "a"}, {"Two", "b a"}})
+	if err == nil || !strings.Contains(err.Error(), "a is in 2 groups") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWebIndex(t *testing.T) {
+	got := webIndex("# Title\n\n[a](salt-ssh.md) [b](ci.md)\n")
+	want := "[a](/packer/integrations/packerpluginsalt/salt/latest/components/provisioner/ssh) [b](https://" + module + "/blob/main/docs/ci.md)\n"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestFillTablesRefuses(t *testing.T) {
 	for page, want := range map[string]string{
 		"<!-- options: a Undocumented --><!-- /options -->":                            "mode needs a comment",
+		"<!-- options: provisioner/b Ungrouped --><!-- /options -->":                   "novelty is in 0 groups",
 		"<!-- options: a Missing --><!-- /options -->":                                 "no struct named Missing",
 		"<!-- options: a Config --> Text. <!-- options: a Config --><!-- /options -->": "each table needs",
 	} {

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/packerpluginsalt/packer-plugin-salt/version"
 )
 
+type component struct{ kind, name string }
+
+func (c component) slug() string { return strings.TrimPrefix(c.name, "salt-") }
+
 // components are the plugin's components. Each has the page docs/NAME.md.
-var components = []struct{ kind, name string }{
+var components = []component{
 	{"provisioner", "salt-masterless"},
 	{"provisioner", "salt-ssh"},
 	{"data-source", "salt-cloud-map"},
@@ -34,44 +36,32 @@ const metadataComponent = `
   }
 `
 
-const readmeStart = `This plugin applies Salt states while Packer builds an image.
-
-### Installation
-
-Add this to your template, and run ~packer init~.
-
-~~~hcl
-packer {
-  required_plugins {
-    salt = {
-      source  = "github.com/packerpluginsalt/salt"
-      version = ">= %s"
-    }
-  }
-}
-~~~
-
-### Components
-
-`
-
 func writeWebDocs() error {
 	metadata := metadataStart
-	readme := fmt.Sprintf(strings.ReplaceAll(readmeStart, "~", "`"), version.Version)
 	var errs []error
 	for _, c := range components {
-		slug := strings.TrimPrefix(c.name, "salt-")
-		metadata += fmt.Sprintf(metadataComponent, c.kind, c.name, slug)
-		readme += fmt.Sprintf("- [%s](/packer/integrations/packerpluginsalt/salt/latest/components/%s/%s), a %s\n",
-			c.name, c.kind, slug, strings.ReplaceAll(c.kind, "-", " "))
-
+		metadata += fmt.Sprintf(metadataComponent, c.kind, c.name, c.slug())
 		page, err := os.ReadFile(filepath.Join("docs", c.name+".md"))
 		if err == nil {
-			err = writeWebFile(filepath.Join("components", c.kind, slug, "README.md"), webPage(string(page)))
+			err = writeWebFile(filepath.Join("components", c.kind, c.slug(), "README.md"), webPage(string(page)))
 		}
 		errs = append(errs, err)
 	}
-	return errors.Join(append(errs, writeWebFile("metadata.hcl", metadata+"}\n"), writeWebFile("README.md", readme))...)
+	index, err := os.ReadFile(filepath.Join("docs", "README.md"))
+	if err == nil {
+		err = writeWebFile("README.md", webIndex(string(index)))
+	}
+	return errors.Join(append(errs, err, writeWebFile("metadata.hcl", metadata+"}\n"))...)
+}
+
+// webIndex adapts docs/README.md as webPage does, but links each component to its page on the integrations site.
+func webIndex(index string) string {
+	index = webPage(index)
+	for _, c := range components {
+		index = strings.ReplaceAll(index, "]("+docsURL.String()+c.name+".md)",
+			"](/packer/integrations/packerpluginsalt/salt/latest/components/"+c.kind+"/"+c.slug()+")")
+	}
+	return index
 }
 
 func writeWebFile(name, text string) error {
