@@ -1,0 +1,63 @@
+"""Lets dpkg skip its wait for the disk after each file, and syncs once instead.
+
+The options go on the command line of apt-get, so nothing of them stays in the guest.
+"""
+
+import contextlib
+import os
+import re
+from typing import Any, Callable, Iterator
+
+from packer_salt import hooks
+
+# Without the second, apt writes its whole cache of tens of megabytes anew after each install. It notices a stale one.
+_OPTIONS = ["-o", "DPkg::Options::=--force-unsafe-io", "-o", "Dir::Cache::pkgcache="]
+# A command with one of these words may stop the guest before our own sync.
+_MAY_STOP_GUEST = re.compile(r"reboot|shutdown|poweroff|halt|kexec|sysrq")
+
+_skipping = False
+_needs_sync = False
+
+
+@contextlib.contextmanager
+def sync_afterwards() -> Iterator[None]:
+    hooks.wrap("commands", _start_command)
+    try:
+        yield
+    finally:
+        _sync()
+
+
+@contextlib.contextmanager
+def skipped() -> Iterator[None]:
+    """Change each apt-get that Salt starts within. One that a cmd.run starts stays as the user wrote it."""
+    global _skipping
+    before, _skipping = _skipping, True
+    try:
+        yield
+    finally:
+        _skipping = before
+
+
+def _sync() -> None:
+    global _needs_sync
+    if _needs_sync:
+        os.sync()
+        _needs_sync = False
+
+
+def _changes_packages(args: Any) -> bool:
+    # Under systemd, Salt puts systemd-run and its options in front.
+    is_apt_get = isinstance(args, list) and "apt-get" in args and args[0] in ("apt-get", "systemd-run")
+    return is_apt_get and args[-1] not in ("update", "clean")
+
+
+def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs: Any) -> None:
+    global _needs_sync
+    if _skipping and _changes_packages(args):
+        at = args.index("apt-get") + 1
+        args = [*args[:at], *_OPTIONS, *args[at:]]
+        _needs_sync = True
+    elif _needs_sync and _MAY_STOP_GUEST.search(str(args)):
+        _sync()
+    start(process, args, **kwargs)
