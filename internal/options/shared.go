@@ -18,40 +18,35 @@ import (
 
 // Shared is squashed into each provisioner's Config.
 type Shared struct {
-	// Folder of states on the host. It needs no `top.sls` if you name the states.
-	// Leave it out where the states come from elsewhere, such as `formulas`.
+	// Folder of states on the host. It needs no `top.sls` if you set `states`.
 	LocalStateTree string `mapstructure:"local_state_tree"`
 	// Folder of pillar on the host.
 	LocalPillarRoots string `mapstructure:"local_pillar_roots"`
-	// More folders of states on the host, searched in this order, after `local_state_tree` and before `formulas`. Globs such as `formulas/*` are allowed.
+	// More folders of states on the host, [searched in this order](roots.md). Globs are allowed.
 	FileRoots []string `mapstructure:"file_roots"`
-	// More folders of pillar on the host, searched in this order, after `local_pillar_roots`. Globs are allowed.
+	// More folders of pillar on the host, searched in this order. Globs are allowed.
 	PillarRoots []string `mapstructure:"pillar_roots"`
-	// A further Salt environment, with a `name` and its own `file_roots` and `pillar_roots`. The block may be repeated.
+	// Another Salt environment, with a `name` and its own `file_roots` and `pillar_roots`. The block may be repeated.
 	Environments []Environment `mapstructure:"environment"`
-	// Formulas to fetch, as go-getter addresses. The state name of
-	// `git::https://example.com/x-formula.git//x?ref=v1.2.3` is `x`.
+	// [Formulas](formulas.md) to fetch, such as `git::https://example.com/x-formula.git//x?ref=v1.2.3`.
 	Formulas []string `mapstructure:"formulas"`
-	// Glob patterns, with `**`, for what to leave out of the trees. A pattern
-	// without a slash matches at any depth. `.git`, `.hg` and `.svn` are always left out.
+	// Patterns for files to leave out of the trees, such as `*.md`. `.git`, `.hg` and `.svn` are always left out.
 	Exclude []string `mapstructure:"exclude"`
-	// SLS names to apply in one run. Unset or empty, the highstate runs.
+	// SLS names to apply. The default is the highstate.
 	States []string `mapstructure:"states"`
-	// The environment to take states from. Unless an `environment` block gives it roots, it has those of `base`.
+	// The environment to take states from.
 	Saltenv string `mapstructure:"saltenv"`
-	// The environment to take pillar from. Unless an `environment` block gives it roots, it has those of `base`.
+	// The environment to take pillar from.
 	Pillarenv string `mapstructure:"pillarenv"`
-	// Secret data as a JSON or YAML mapping, merged over the pillar tree at every
-	// depth. Its values are masked in the output and stay out of the image.
+	// A JSON or YAML mapping, merged over the pillar tree. It is treated as a [secret](secrets.md).
 	Pillar string `mapstructure:"pillar"`
-	// Globs on pillar paths, such as `mysql:user:*:password`. When set, the values at and below
-	// these paths are the ones masked, wherever they come from, and other values of `pillar` stay readable.
+	// Globs that [choose the pillar values to mask](secrets.md#choosing-what-is-masked), such as `*:password`.
 	SensitivePillar []string `mapstructure:"sensitive_pillar"`
-	// Folder on the host with the GnuPG keys for `#!yaml|gpg`. They stay out of the image. With it, a value that cannot be decrypted is an error.
+	// Folder on the host with the GnuPG keys for [encrypted pillar](secrets.md#encrypted-pillar).
 	GPGKeydir string `mapstructure:"gpg_keydir"`
-	// Grains for this run only, as a JSON or YAML mapping. They are not masked.
+	// Grains for this run only, as a JSON or YAML mapping.
 	Grains string `mapstructure:"grains"`
-	// The minion's id for this run only. The default is the id that the guest would take by itself.
+	// The minion's id for this run only. The default is the guest's own.
 	MinionID string `mapstructure:"minion_id"`
 	// Never use sudo. By default it is used where the login is not root.
 	DisableSudo bool `mapstructure:"disable_sudo"`
@@ -59,29 +54,28 @@ type Shared struct {
 	SudoPassword string `mapstructure:"sudo_password"`
 	// Also show Salt's log at this level, such as `info` or `debug`.
 	LogLevel string `mapstructure:"log_level"`
-	// Warn and go on when Salt reports failed states or errors. A lost
-	// connection or a missing result still fails the build.
+	// Warn and continue when Salt reports failed states or errors.
 	NoExitOnFailure bool `mapstructure:"no_exit_on_failure"`
-	// How often the states may reboot the guest. The run then goes on where it stopped. The default is 0.
+	// How many times the states may [reboot the guest](reboots.md). The default is 0.
 	MaxReboots int `mapstructure:"max_reboots"`
-	// After the states have succeeded, reboot if the system says that it needs it, and wait for the guest. It needs no `max_reboots`.
+	// After the states have succeeded, reboot if the system asks for it.
 	RebootIfRequired bool `mapstructure:"reboot_if_required"`
-	// Apply again, with fresh grains, pillar and modules, until a pass neither fails nor changes
-	// anything, at most this often. The last pass gives the verdict. The default is 1.
+	// Apply the states up to this many times, [until nothing fails or changes](reboots.md#passes). The default is 1.
 	MaxPasses int `mapstructure:"max_passes"`
-	// How long to wait for a guest that is not there, at the start and after each reboot. The default is `5m`.
+	// How long to wait for an unreachable guest, at the start and after each reboot. The default is `5m`.
 	StartRetryTimeout string `mapstructure:"start_retry_timeout"`
-	// After a successful run, run again with `test=True`, and fail if any state would still change.
+	// Fail if a second run [would still change anything](ci.md#checking-idempotence).
 	VerifyIdempotent bool `mapstructure:"verify_idempotent"`
-	// Globs on state ids. The changes of these states count neither for `verify_idempotent` nor for `max_passes`.
+	// Globs on the ids of states whose changes `verify_idempotent` and `max_passes` ignore.
 	IdempotentIgnore []string `mapstructure:"idempotent_ignore"`
-	// Install `pkg.installed` states that follow one another in one transaction, and let the package manager skip its waits for the disk. It works with apt.
+	// With apt, install consecutive `pkg.installed` states [in one transaction](packages.md), and skip dpkg's waits for
+	// the disk.
 	FastPackages bool `mapstructure:"fast_packages"`
-	// Where on the host to write a report, after a failure too: JUnit if the name ends in `.xml`, JSON otherwise.
+	// Path on the host for a [report](reports.md): JUnit if the name ends in `.xml`, JSON otherwise.
 	ReportFile string `mapstructure:"report_file"`
-	// Where on the host to write the whole record of the run, masked and as it goes: Salt's log, and each state's changes and output.
+	// Path on the host for a [full log](debugging.md#the-log-file), with each state's changes and output.
 	LogFile string `mapstructure:"log_file"`
-	// Check the trees on the host for faults in Jinja, YAML and SLS names, in `packer validate` and before any machine starts.
+	// [Check Jinja, YAML and SLS names](ci.md#checking-before-a-machine-starts) on the host, before any machine starts.
 	Preflight bool `mapstructure:"preflight"`
 }
 

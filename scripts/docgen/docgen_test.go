@@ -94,8 +94,21 @@ func TestProvisionersOptionsAreGrouped(t *testing.T) {
 	}
 }
 
+func TestSharedOptionsAreLinked(t *testing.T) {
+	options, err := readOptions(source, "a", "Config")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := groupedTables(options, []group{{"Files, and more", "exclude mode"}}, true)
+	described, linked, _ := strings.Cut(got, "### Shared with salt-masterless")
+	if err != nil || !strings.Contains(described, "`mode`") || strings.Contains(described, "`exclude`") ||
+		!strings.HasSuffix(linked, "| [Files, and more](salt-masterless.md#files-and-more) | `exclude` |\n") {
+		t.Errorf("got %v and:\n%s", err, got)
+	}
+}
+
 func TestOptionInTwoGroupsIsRefused(t *testing.T) {
-	_, err := groupedTables([]option{{name: "a"}}, []group{{"One", "a"}, {"Two", "b a"}})
+	_, err := groupedTables([]option{{name: "a"}}, []group{{"One", "a"}, {"Two", "b a"}}, false)
 	if err == nil || !strings.Contains(err.Error(), "a is in 2 groups") {
 		t.Errorf("got %v", err)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,21 +25,38 @@ var groups = []group{
 	{"For older templates", "custom_state minion_config_file cmd_args"},
 }
 
+// sharedPage describes the options that both provisioners have.
+const sharedPage = "salt-masterless.md"
+
 // groupedTables returns a heading and a table for each group. It fails unless every option is in exactly one group.
-func groupedTables(options []option, groups []group) (string, error) {
-	var sections []string
+// With linkShared, the shared options are only named, in a last table that links to sharedPage.
+func groupedTables(options []option, groups []group, linkShared bool) (string, error) {
+	var sections, links []string
 	rows := map[string]int{}
 	for _, g := range groups {
-		var members []option
+		var described []option
+		var linked []string
 		for name := range strings.FieldsSeq(g.names) {
-			if at := slices.IndexFunc(options, func(o option) bool { return o.name == name }); at >= 0 {
-				members = append(members, options[at])
-				rows[name]++
+			at := slices.IndexFunc(options, func(o option) bool { return o.name == name })
+			if at < 0 {
+				continue
+			}
+			rows[name]++
+			if linkShared && options[at].shared {
+				linked = append(linked, "`"+name+"`")
+			} else {
+				described = append(described, options[at])
 			}
 		}
-		if members != nil {
-			sections = append(sections, "### "+g.title+"\n\n"+table(members))
+		if described != nil {
+			sections = append(sections, "### "+g.title+"\n\n"+table(described))
 		}
+		if linked != nil {
+			links = append(links, fmt.Sprintf("| [%s](%s#%s) | %s |\n", g.title, sharedPage, anchor(g.title), strings.Join(linked, ", ")))
+		}
+	}
+	if links != nil {
+		sections = append(sections, "### Shared with salt-masterless\n\n| Group | Options |\n|---|---|\n"+strings.Join(links, ""))
 	}
 	for _, o := range options {
 		if rows[o.name] != 1 {
@@ -46,4 +64,11 @@ func groupedTables(options []option, groups []group) (string, error) {
 		}
 	}
 	return strings.Join(sections, "\n"), nil
+}
+
+var notInAnchor = regexp.MustCompile(`[^\pL\pN_ -]`)
+
+// anchor returns the anchor that GitHub gives to a heading.
+func anchor(heading string) string {
+	return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -17,7 +16,6 @@ var (
 	// Code is matched only so that what looks like a link or a heading inside it is passed over.
 	codeOrAnyLink  = regexp.MustCompile("(?s)```.*?```|`[^`]*`|\\]\\(([^)\\s]+)\\)")
 	fenceOrHeading = regexp.MustCompile("(?ms)^ *```.*?^ *```|^#+ ([^\n]+)")
-	notInAnchor    = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
 
 // TestLinks checks every relative link and #anchor in the checkout's Markdown pages.
@@ -73,12 +71,12 @@ func brokenLinks(t *testing.T, files fs.FS, page string) []string {
 func anchors(page string) map[string]bool {
 	found := map[string]bool{}
 	for _, match := range fenceOrHeading.FindAllStringSubmatch(page, -1) {
-		name := strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
-		anchor := name
-		for n := 1; found[anchor]; n++ {
-			anchor = fmt.Sprintf("%s-%d", name, n)
+		name := anchor(match[1])
+		unique := name
+		for n := 1; found[unique]; n++ {
+			unique = fmt.Sprintf("%s-%d", name, n)
 		}
-		found[anchor] = true
+		found[unique] = true
 	}
 	return found
 }

@@ -12,7 +12,11 @@ import (
 	"strings"
 )
 
-type option struct{ name, kind, doc string }
+type option struct {
+	name, kind, doc string
+	// shared is set for an option from an embedded struct, which both provisioners have.
+	shared bool
+}
 
 // kinds maps Go's types to the names that the docs use for them.
 var kinds = map[string]string{
@@ -40,14 +44,17 @@ func readOptions(source fs.FS, dir, typeName string) ([]option, error) {
 				if err != nil {
 					return nil, err
 				}
-				options = append(options, inner...)
+				for _, o := range inner {
+					o.shared = true
+					options = append(options, o)
+				}
 			}
 			continue
 		}
 		if name == "" || name == "-" {
 			continue
 		}
-		o := option{name, kinds[goType], field.Doc.Text()}
+		o := option{name: name, kind: kinds[goType], doc: field.Doc.Text()}
 		if o.doc == "" {
 			return nil, fmt.Errorf("%s: option %s needs a comment", dir, name)
 		}

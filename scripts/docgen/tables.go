@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"strings"
 )
@@ -29,7 +30,7 @@ func fillTables(source fs.FS, page string) (string, error) {
 		options, err := readOptions(source, match[2], match[3])
 		text := table(options)
 		if err == nil && strings.HasPrefix(match[2], "provisioner/") {
-			text, err = groupedTables(options, groups)
+			text, err = groupedTables(options, groups, path.Base(match[2])+".md" != sharedPage)
 		}
 		errs = append(errs, err)
 		return match[1] + "\n\n" + text + "\n" + tableEnd
