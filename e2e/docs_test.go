@@ -95,7 +95,13 @@ func withSurroundings(files map[string]string) map[string]string {
 func validateTemplates(t *testing.T, name, target string, files map[string]string) {
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
-		cmd := exec.Command(testenv.Tool(t, "packer"), "validate", "-evaluate-datasources", target)
+		packer := "packer"
+		for _, text := range files {
+			if strings.Contains(text, `source "docker"`) {
+				packer = "packer-1.9.5" // See dockerRequirement.
+			}
+		}
+		cmd := exec.Command(testenv.Tool(t, packer), "validate", "-evaluate-datasources", target)
 		cmd.Dir = t.TempDir()
 		cmd.Env = append(os.Environ(), "PACKER_PLUGIN_PATH="+pluginFolder(t), "CHECKPOINT_DISABLE=1", "HOME="+cmd.Dir,
 			"PATH="+filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin")+":"+os.Getenv("PATH"))
