@@ -26,7 +26,7 @@ var (
 	sourceList     = regexp.MustCompile(`\bsources *= *\[[^\]]*\]`)
 	// The tests cannot run packer init. They use Packer 1.9.5 for the docker builder, which is built into it.
 	dockerRequirement = regexp.MustCompile(`\bdocker *= *\{[^}]*\}`)
-	buildPrefix       = regexp.MustCompile(`(?m)^(==>|   ) (null|docker)\.\w+: `)
+	buildPrefix       = regexp.MustCompile(`(?m)^(==>|-->|   ) (null|docker)\.\w+: `)
 	// These differ from run to run, or with the release of Salt: times, their ranking, and version numbers.
 	varyingOutput = regexp.MustCompile(`\b[0-9.]+ ?m?s\b|Slowest: .*|\b30\d\d\.\d+`)
 )
