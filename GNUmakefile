@@ -4,7 +4,7 @@ VERSION := $(shell sed -n 's/^\tVersion = "\(.*\)"/\1/p' version/version.go)
 LINTERS := golangci-lint shellcheck ruff mypy
 # The slowest come first, as two are fetched at a time.
 TEST_TOOLS := onedir guest-debian13 guest-extras guest salt-3008 salt-3007 salt-3006 disk ansible wheels old-python packer packer-1.9.5 tofu pwsh
-CHECK_TOOLS := guest salt-3008 salt-3007 salt-3006 old-python packer pwsh
+CHECK_TOOLS := guest salt-3008 salt-3007 salt-3006 packer pwsh
 # A few short scenarios of each provisioner: a build, its verdict, its secrets and a reboot.
 CHECK_SCENARIOS := masterless/highstate/3008 masterless/idempotent secrets/no-trace/3008 reboots/resume/3008 \
 	salt-ssh/example salt-ssh/secrets cloud-map/nodes
@@ -33,11 +33,11 @@ lint:
 	@echo $(LINTERS) | $(FETCH)
 	scripts/lint
 
-# The quick tier, for before a commit. Go runs a package's unit tests again only if something that they read has changed.
+# The quick tier of tests, to run before each commit.
 check: lint
 	@scripts/fetch test-packages
 	@echo $(CHECK_TOOLS) | $(FETCH)
-	go test $$(go list ./... | grep -v '/e2e$$')
+	go test -count=1 $$(go list ./... | grep -v '/e2e$$')
 	go test -count=1 ./e2e -run "$$(printf '|TestScenarios/^%s$$' $(CHECK_SCENARIOS) | cut -c2-)"
 
 # Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.

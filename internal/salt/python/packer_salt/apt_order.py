@@ -58,7 +58,8 @@ class Deb:
         self.makes_accounts = any(os.path.basename(word) in _MAKES_ACCOUNTS for word in self.words)
         # A trigger of systemd makes the accounts that these files describe.
         self.makes_accounts |= any(path.startswith("/lib/sysusers.d/") for path in self.files)
-        self.configures_installs = any((word + "/").startswith(_CONFIGURES_INSTALLS) for word in self.words | self.files)
+        paths = self.words | self.files
+        self.configures_installs = any((path + "/").startswith(_CONFIGURES_INSTALLS) for path in paths)
         self.shared_questions = set(re.findall(r"^Template: (shared/\S+)", control.get("templates", ""), re.MULTILINE))
         self.links: Set[str] = set()
         if "update-alternatives" in code:
