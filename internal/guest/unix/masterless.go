@@ -149,7 +149,7 @@ func (m *masterless) script(j job.Job) string {
 		variables["installer"] = m.UploadDir + "/installer"
 		variables["bootstrap_args"] = j.Installer.Args
 		variables["keep_service"] = shell.Flag(j.Installer.KeepService)
-		variables["seed_folder"] = j.Installer.SeedFolder
+		variables["value_flags"] = installer.ValueFlags
 	}
 	var files strings.Builder
 	// With max_reboots, our Python runs this script between states to find out whether the guest is shutting down.

@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	// valueFlags are the flags of bootstrap-salt.sh that take a value.
-	valueFlags = "cgxksAipHVJjRT"
+	// ValueFlags are the flags of bootstrap-salt.sh that take a value, as getopts names them.
+	ValueFlags = "c:g:x:k:s:A:i:p:H:V:J:j:R:T:"
 	// minionFlags set up a minion: its master, its id, and the quick start.
 	minionFlags = "AiQ"
 )
@@ -32,8 +33,6 @@ type shellCall struct {
 	unknown bool
 	// minion is set when the flags ask for a running minion.
 	minion bool
-	// seedFolder is the shell text of the value of -c.
-	seedFolder string
 	// end is the offset after the last word; a comment, redirection or second command may follow.
 	end int
 }
@@ -67,22 +66,28 @@ func parseShellCall(text string) (shellCall, error) {
 			call.operands = append(call.operands, word)
 		default:
 			flags, value := word[1:], ""
-			if at := strings.IndexAny(flags, valueFlags); at >= 0 {
+			if at := strings.IndexAny(flags, ValueFlags); at >= 0 {
 				flags, value = flags[:at+1], flags[at+1:]
 				if value == "" && known && i+1 < len(words) {
 					i++
 					value, _ = literal(words[i])
 				}
 			}
-			if strings.HasSuffix(flags, "c") {
-				call.seedFolder = (command + text)[words[i].Pos().Offset():words[i].End().Offset()]
-				call.seedFolder = strings.TrimPrefix(call.seedFolder, "-"+flags)
-			}
 			call.minion = call.minion || strings.ContainsAny(flags, minionFlags) ||
-				strings.HasSuffix(flags, "j") && masterSetting.MatchString(value)
+				strings.HasSuffix(flags, "j") && namesMaster(value)
 		}
 	}
 	return call, nil
+}
+
+// namesMaster reports whether the minion configuration of -j sets a master. It is valid JSON unless an expansion was left out.
+func namesMaster(configuration string) bool {
+	var settings map[string]any
+	if json.Unmarshal([]byte(configuration), &settings) != nil {
+		return masterSetting.MatchString(configuration)
+	}
+	_, found := settings["master"]
+	return found
 }
 
 // literal returns a word without its quotes and expansions, and whether it had no expansion.

@@ -41,8 +41,6 @@ type Package struct {
 	Args string
 	// KeepService is set when bootstrap_args ask for a working minion.
 	KeepService bool
-	// SeedFolder is shell text for the folder from which the script takes keys and configuration, or empty.
-	SeedFolder string
 	// Source tells the user where the file is from. It holds no credentials.
 	Source string
 }
@@ -79,7 +77,7 @@ func Fetch(ctx context.Context, cache fetch.Cache, r Request, p Platform) (Packa
 		if pkg.Args, call, err = shellArguments(r.BootstrapArgs, r.Version); err != nil {
 			return Package{}, err
 		}
-		pkg.KeepService, pkg.SeedFolder = call.minion, call.seedFolder
+		pkg.KeepService = call.minion
 	}
 	if pkg.Path, pkg.Source, err = obtain(ctx, cache, r, p, f); err != nil {
 		return Package{}, err

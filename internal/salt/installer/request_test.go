@@ -84,6 +84,8 @@ func TestShellArguments(t *testing.T) {
 		{"-p -A -pAik", "", "-X -d -p -A -pAik", false},
 		{`-j '{"file_client": "local"}'`, "", `-X -d -j '{"file_client": "local"}'`, false},
 		{`-j "{\"master\": \"m\"}"`, "", `-j "{\"master\": \"m\"}"`, true},
+		{`-j '{"grains": {"master": false}}'`, "", `-X -d -j '{"grains": {"master": false}}'`, false},
+		{`-j "{\"master\": $MASTERS}"`, "", `-j "{\"master\": $MASTERS}"`, true},
 		{"-PA salt.example.com", "3007", "-PA salt.example.com stable 3007", true},
 		{`-i"$(hostname)"`, "3007", `-i"$(hostname)" stable 3007`, true},
 		{"'-i' web", "", "'-i' web", true},
@@ -91,17 +93,6 @@ func TestShellArguments(t *testing.T) {
 	} {
 		if got, call, err := shellArguments(test.text, test.version); got != test.want || call.minion != test.minion || err != nil {
 			t.Errorf("%+v: got %q, %+v, %v", test, got, call, err)
-		}
-	}
-}
-
-func TestSeedFolder(t *testing.T) {
-	for text, want := range map[string]string{
-		"-c /tmp/seed stable": "/tmp/seed", "-Pc/tmp/seed": "/tmp/seed", `-F -c "$HOME/a b"`: `"$HOME/a b"`, `-c"$DIR"`: `"$DIR"`,
-		"-k /tmp/keys": "", "-p -c": "", "-c": "",
-	} {
-		if _, call, err := shellArguments(text, ""); call.seedFolder != want || err != nil {
-			t.Errorf("%s: got %q, %v, want %q", text, call.seedFolder, err, want)
 		}
 	}
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # shellcheck disable=SC3013,SC3067 # every sh that we meet has test -nt and -O
 # Installing Salt, with the bootstrap script or from the portable archive.
-# Given: install_method, installer, bootstrap_args, work, and other_salt from find_salt.
+# Given: install_method, installer, bootstrap_args, value_flags, work, and other_salt from find_salt.
 
 apt_pin=/etc/apt/preferences.d/salt-pin-1001
 
@@ -38,7 +38,7 @@ run_bootstrap() {
 	wait_for_package_lock
 	record_minion
 	pin_before=$(cat "$apt_pin" 2>/dev/null)
-	show_output call_installer "$installer" "$bootstrap_args"
+	show_output call_installer "$work" "$value_flags" "$installer" "$bootstrap_args"
 	bootstrap_status=$?
 	if [ "$bootstrap_status" = 0 ]; then correct_version; else show_hidden_causes; fi
 	rm -f "$installer" "$work/install.log"
@@ -46,17 +46,41 @@ run_bootstrap() {
 	tidy_status=$?
 	[ "$bootstrap_status" = 0 ] || fail "the bootstrap script failed with exit status $bootstrap_status"
 	[ -z "$version_failure" ] || fail "$version_failure"
+	[ "$tidy_status" != 2 ] || fail "the bootstrap script disabled the guest's salt-minion service, and systemctl could not enable it again"
 	[ "$tidy_status" = 0 ] || fail "the salt-minion service that the bootstrap script installed could not be stopped and disabled"
 	[ "$(cat "$apt_pin" 2>/dev/null)" = "$pin_before" ] ||
 		note "The bootstrap script wrote $apt_pin, which keeps machines made from this image on this version of Salt"
 }
 
-# call_installer SCRIPT ARGUMENTS runs the bootstrap script. It takes these as arguments, since
+# call_installer WORK VALUE_FLAGS SCRIPT ARGUMENTS runs the bootstrap script. It takes these as arguments, since
 # environment_vars may overwrite any of our variables.
 call_installer() {
 	[ -z "$other_salt" ] || allow_downgrade
-	load_environment && eval "sh \"\$1\" $2"
+	load_environment && eval "start_installer \"\$1\" \"\$2\" \"\$3\" $4"
 }
+
+# start_installer WORK VALUE_FLAGS SCRIPT ARGUMENT... gets bootstrap_args as the shell has expanded them.
+start_installer() {
+	record_flags "$@"
+	shift 2
+	sh "$@"
+}
+
+# record_flags takes the same arguments. It notes the script's temporary folder, and whether -c supplies a minion key.
+record_flags() (
+	work=$1 value_flags=$2 temp=${BS_TMP_DIR:-/tmp} seed='' OPTIND=1
+	shift 3
+	while getopts ":$value_flags" flag; do
+		case $flag in
+		c) seed=$OPTARG ;;
+		T) temp=$OPTARG ;;
+		esac
+	done
+	! holds_key "$seed" || true >"$work/seeded-key"
+	# The log holds the script's arguments, which may include a secret.
+	printf 'remove %s\n' "$temp/bootstrap-salt.log" "$temp/bootstrap-salt.logpipe" >>"$work/minion.undo"
+	printf '%s\n' "$temp" >"$work/installer-temp"
+)
 
 # show_output COMMAND... runs a command, sends each line of its output as it appears, and returns its status.
 # The output goes through a file, as a daemon that the command starts would keep a pipe open.
@@ -90,8 +114,9 @@ show_output() {
 # The bootstrap script writes apt's errors to a temporary file, and deletes that without showing it.
 # open_apt_errors opens the file as descriptor 6, from which it can still be read afterwards.
 open_apt_errors() {
-	[ -z "${apt_errors-}" ] || return 0
-	for file in /tmp/apt_error.*; do
+	[ -z "${apt_errors-}" ] && [ -s "$work/installer-temp" ] || return 0
+	IFS= read -r installer_temp <"$work/installer-temp"
+	for file in "$installer_temp"/apt_error.*; do
 		# shellcheck disable=SC2015 # any failing test is to skip the file
 		[ -f "$file" ] && [ ! -h "$file" ] && [ -O "$file" ] && ! [ "$installer" -nt "$file" ] || continue
 		{ command exec 6<"$file"; } 2>/dev/null && apt_errors=$file

@@ -1,36 +1,31 @@
 # shellcheck shell=sh disable=SC2154
 # shellcheck disable=SC3013 # every sh that we meet has test -ef
 # Salt's packages enable and start a minion. This stops and disables it again, and removes the
-# key and id that it made. Given: keep_service, seed_folder, work, config_dir.
+# key and id that it made. Given: keep_service, work, config_dir.
 
-# record_minion runs before the installation, and lists in minion.undo what to undo afterwards. Files and
-# services that the guest already has are not listed. The list is a file, so that a cancelled installation can be undone too.
+# record_minion runs before the installation, and lists in minion.undo what to undo afterwards. The guest's own files
+# and services stay as they are. The list is a file, so that a cancelled installation can be undone too.
 record_minion() {
-	{
-		for path in /tmp/bootstrap-salt.log /tmp/bootstrap-salt.logpipe; do
-			[ -e "$path" ] || echo "remove $path"
-		done
-		if [ -z "$keep_service" ]; then
-			minion_enabled || echo disable
-			minion_running || record_idle_minion
-		fi
-	} >"$work/minion.new" && mv "$work/minion.new" "$work/minion.undo"
+	if [ -z "$keep_service" ]; then
+		if minion_running; then echo start; else record_idle_minion; fi
+		if minion_enabled; then echo enable; else echo disable; fi
+	fi >"$work/minion.new" && mv "$work/minion.new" "$work/minion.undo"
 }
 
-# seeds_key WORD is true if the folder or archive that the bootstrap script's -c names holds a minion key.
+# holds_key PATH is true if the folder or archive that the bootstrap script's -c names holds a minion key.
 # A URL cannot be checked, and counts as holding one.
-seeds_key() (
-	[ "$1" ] && load_environment && eval "set -- $1" || exit
-	case $1 in *://*) exit 0 ;; esac
+holds_key() {
+	case $1 in '') return 1 ;; *://*) return 0 ;; esac
 	[ -f "$1/minion.pem" ] || { [ -f "$1" ] && tar -tf "$1" | grep -q '/minion\.pem$'; }
-)
+}
 
 # record_idle_minion prints the undo steps for a guest on which no minion is running yet.
 record_idle_minion() {
 	echo stop
-	set -- "$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub"
-	seeds_key "${seed_folder-}" && set --
-	for path in "$@" "$config_dir/minion_id" "$config_dir/minion.d/_schedule.conf" \
+	for path in "$config_dir/pki/minion/minion.pem" "$config_dir/pki/minion/minion.pub"; do
+		[ -e "$path" ] || [ -L "$path" ] || echo "remove-key $path"
+	done
+	for path in "$config_dir/minion_id" "$config_dir/minion.d/_schedule.conf" \
 		"$config_dir/pki/minion/minion_master.pub" /var/log/salt/minion /var/run/salt-minion.pid; do
 		[ -e "$path" ] || [ -L "$path" ] || echo "remove $path"
 	done
@@ -40,17 +35,20 @@ record_idle_minion() {
 	done
 }
 
-# tidy_minion carries out the steps in minion.undo. It returns 1 if the service could not be stopped or disabled.
+# tidy_minion carries out the steps in minion.undo. It returns 1 if the service could not be stopped or disabled,
+# and 2 if it could not be enabled again.
 tidy_minion() {
 	[ -f "$work/minion.undo" ] || return 0
 	undo_status=0
-	if grep -qx stop "$work/minion.undo"; then
-		stop_minion </dev/null >/dev/null 2>&1 || undo_status=1
-	fi
 	while read -r action path; do
 		case $action in
+		stop) stop_minion </dev/null >/dev/null 2>&1 || undo_status=1 ;;
 		disable) disable_minion </dev/null >/dev/null 2>&1 || undo_status=1 ;;
+		# On Arch, the bootstrap script stops and disables a minion that was there before.
+		start) { minion_running || systemctl start salt-minion; } </dev/null >/dev/null 2>&1 ;;
+		enable) { minion_enabled || systemctl enable salt-minion; } </dev/null >/dev/null 2>&1 || undo_status=2 ;;
 		remove) rm -f "$path" ;;
+		remove-key) [ -e "$work/seeded-key" ] || rm -f "$path" ;;
 		empty) rm -rf "${path:?}"/* "$path"/.[!.]* ;;
 		esac
 	done <"$work/minion.undo"

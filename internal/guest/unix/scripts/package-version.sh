@@ -4,14 +4,15 @@
 # on RPM systems. Given: salt_version, work.
 
 # find_salt_packages sets salt_packages to those of Salt's packages that are installed, and sets package_manager.
+# It fails if there are none, or if the guest has another package manager, such as zypper.
 find_salt_packages() {
 	salt_packages=
 	for package in salt salt-common salt-minion salt-master salt-api salt-cloud salt-ssh salt-syndic salt-proxy; do
 		if [ "$(dpkg-query -W -f '${db:Status-Status}' "$package")" = installed ]; then
 			package_manager=apt-get
 		elif rpm -q "$package" >/dev/null; then
-			package_manager=yum
-			command -v dnf >/dev/null && package_manager=dnf
+			for package_manager in dnf yum ''; do command -v "$package_manager" >/dev/null && break; done
+			[ "$package_manager" ] || return 1
 		else
 			continue
 		fi

@@ -27,6 +27,7 @@ get_salt() {
 		rm -f "$work/installing"
 		if [ "$install_method" = portable ]; then find_salt "$work/salt"; else find_salt; fi && return
 		[ "$other_salt" ] || fail "the installer ended well, but left no salt-call in ${salt_bin_dir:-the usual folders}; set salt_bin_dir to where it is"
+		case $other_salt in "a Salt that does not start"*) fail "the installer gave $other_salt; its own message is above" ;; esac
 		fail "salt_version is $salt_version, but the installer gave $other_salt; make install_url, bootstrap_args and salt_version agree"
 	fi
 	[ "$other_salt" ] || fail "skip_bootstrap is set, but there is no salt-call in ${salt_bin_dir:-PATH or the usual folders}; set salt_bin_dir, or remove skip_bootstrap"

@@ -91,8 +91,11 @@ function Get-MinionStart { Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-m
 function Save-MinionState {
 	$undo = @()
 	$automatic = 2
-	if ((Get-MinionStart) -ne $automatic) { $undo += 'disable' }
-	if (-not (Test-MinionRunning)) {
+	# With -RunService $false, the bootstrap script stops a minion that was there before, and sets it to start manually.
+	if ((Get-MinionStart) -eq $automatic) { $undo += 'enable' } else { $undo += 'disable' }
+	if (Test-MinionRunning) {
+		$undo += 'start'
+	} else {
 		$undo += 'stop'
 		$names = 'conf/minion_id', 'conf/minion.d/_schedule.conf', 'conf/pki/minion/minion_master.pub',
 		'var/log/salt/minion', 'var/run/salt-minion.pid'
@@ -111,6 +114,8 @@ function Restore-MinionState {
 		$action, $path = $line -split ' ', 2
 		switch ($action) {
 			disable { if ($null -ne (Get-MinionStart)) { Disable-Minion } }
+			enable { if ($null -ne (Get-MinionStart)) { Enable-Minion } }
+			start { if (-not (Test-MinionRunning)) { Start-Minion } }
 			stop { if (Test-MinionRunning) { Stop-Minion } }
 			remove { Remove-Path $path }
 			empty { foreach ($name in Get-Names $path) { Remove-Path "$path/$name" } }

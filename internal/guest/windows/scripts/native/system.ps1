@@ -25,6 +25,10 @@ function Test-MinionRunning {
 
 function Stop-Minion { Stop-Service salt-minion -Force -WarningAction SilentlyContinue }
 
+function Start-Minion { Start-Service salt-minion -WarningAction SilentlyContinue -ErrorAction SilentlyContinue }
+
+function Enable-Minion { Set-Service salt-minion -StartupType Automatic }
+
 function Disable-Minion { Set-Service salt-minion -StartupType Disabled }
 
 # ConvertTo-LongPath lifts the limit of 260 characters, which .NET 4.6.2 and later allow.
