@@ -248,7 +248,7 @@ func TestFailuresNameTheirCauseAndCacheNothing(t *testing.T) {
 		want     string
 	}{
 		{Request{}, linux, "wrong checksum: it has sha256:" + sum(script) + ", but the published checksum is sha256:" + sum("other")},
-		{Request{Checksum: sum("")}, linux, "but install_checksum is"},
+		{Request{Checksum: sum("")}, linux, "wrong checksum: it has sha256:" + sum(script) + ", but install_checksum is sha256:" + sum("")},
 		{Request{}, windows, "holds no checksum; an HTML page"},
 		{Request{Checksum: sum("")}, windows, "is an HTML or XML page"},
 		{Request{URL: m.URL + "/marked-page"}, linux, "is an HTML or XML page"},
