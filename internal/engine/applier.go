@@ -13,13 +13,13 @@ import (
 // Applier is a way to apply states: salt-call in the guest, or salt-ssh on the host.
 type Applier interface {
 	// Reach probes the guest and starts a visit. If it fails, it leaves nothing in the guest.
-	Reach(context.Context, Arrival) (Visit, error)
+	Reach(context.Context, VisitOptions) (Visit, error)
 	// Close frees what the visits have shared on the host, such as the packed trees.
 	Close() error
 }
 
-// Arrival is what the engine tells an Applier at the start of a visit.
-type Arrival struct {
+// VisitOptions is what the engine tells an Applier at the start of a visit.
+type VisitOptions struct {
 	// Needs has the run's ID and token, and says what earlier attempts and visits may have left in the guest.
 	Needs job.Needs
 	// OneStep is whether Apply is requested only once, followed at most by Verify and Finish. The guest can then run
@@ -38,7 +38,7 @@ type Arrival struct {
 }
 
 // SecretFiles returns Finished as a file for job.Secrets, from which Salt in the guest reads it.
-func (a Arrival) SecretFiles() map[string][]byte {
+func (a VisitOptions) SecretFiles() map[string][]byte {
 	if len(a.Finished) == 0 {
 		return map[string][]byte{}
 	}
@@ -86,7 +86,7 @@ type Reply struct {
 	// Result is nil if none arrived.
 	Result *result.Result
 
-	// Finished has a record for each state that ended, if Arrival.WatchReboots is set. Only Salt in the guest reads the
+	// Finished has a record for each state that ended, if VisitOptions.WatchReboots is set. Only Salt in the guest reads the
 	// records. They may hold secrets, so during a reboot they are kept in the host's memory and not on the guest's
 	// disk.
 	Finished []string
@@ -96,8 +96,8 @@ type Reply struct {
 	RequiredBy string
 }
 
-// Hear records the guest's messages about reboots, which are the same for both provisioners.
-func (r *Reply) Hear(kind, text string) {
+// HandleMessage records the guest's messages about reboots, which are the same for both provisioners.
+func (r *Reply) HandleMessage(kind, text string) {
 	switch kind {
 	case wire.Version:
 		r.Started, r.SaltVersion = true, text

@@ -151,8 +151,8 @@ func TestFinishedStatesServeOnlyTheirPass(t *testing.T) {
 		g := scripted("asks asks changed asks unchanged")
 		play(t.Context(), t, &Engine{}, Plan{CanReboot: true, MaxReboots: 3, MaxPasses: 2}, g)
 		var got []string
-		for _, arrival := range g.arrivals {
-			got = append(got, strings.Join(arrival.Finished, " "))
+		for _, opts := range g.reached {
+			got = append(got, strings.Join(opts.Finished, " "))
 		}
 		if want := []string{"", "ended-in-boot-0", "ended-in-boot-0 ended-in-boot-1", "ended-in-boot-2"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
@@ -208,7 +208,7 @@ func TestRetryRemovesWhatTheLastAttemptLeft(t *testing.T) {
 		t.Errorf("no warning in %q", end.output)
 	}
 	play(t.Context(), t, &e, Plan{}, second)
-	if left, needs := first.arrivals[0].Needs.ID, second.arrivals[0].Needs; needs.Abandoned != left || needs.ID == left {
+	if left, needs := first.reached[0].Needs.ID, second.reached[0].Needs; needs.Abandoned != left || needs.ID == left {
 		t.Errorf("%s was left, and the retry has %+v", left, needs)
 	}
 }

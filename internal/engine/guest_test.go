@@ -41,8 +41,8 @@ type scriptedGuest struct {
 	// output hears of the state that starts.
 	output *run.Run
 	// calls has a word for each call of Reach, Do and Sweep.
-	calls    []string
-	arrivals []Arrival
+	calls   []string
+	reached []VisitOptions
 	// interfere may fail a call, by its index in calls.
 	interfere func(call int) error
 	// broken lists the rules of Applier and Visit that the engine has broken.
@@ -78,17 +78,17 @@ func (g *scriptedGuest) current() (job.Boot, error) {
 	return job.Boot{ID: strconv.Itoa(g.boot)}, nil
 }
 
-func (g *scriptedGuest) Reach(_ context.Context, arrival Arrival) (Visit, error) {
+func (g *scriptedGuest) Reach(_ context.Context, opts VisitOptions) (Visit, error) {
 	boot, err := g.current()
 	if err == nil && !boot.GoingDown {
-		g.arrivals = append(g.arrivals, arrival)
+		g.reached = append(g.reached, opts)
 		err = g.call("reach")
 	}
 	if err != nil {
 		return nil, err
 	}
 	g.open++
-	return &scriptedVisit{guest: g, arrival: arrival, boot: boot}, nil
+	return &scriptedVisit{guest: g, opts: opts, boot: boot}, nil
 }
 
 func (g *scriptedGuest) Close() error {
@@ -98,7 +98,7 @@ func (g *scriptedGuest) Close() error {
 
 type scriptedVisit struct {
 	guest   *scriptedGuest
-	arrival Arrival
+	opts    VisitOptions
 	boot    job.Boot
 	over    bool
 	applied bool
@@ -120,7 +120,7 @@ func (v *scriptedVisit) Do(_ context.Context, step Step) (Reply, error) {
 	if boot, err := g.current(); v.over || err != nil || boot != v.boot || boot.GoingDown {
 		g.broken = append(g.broken, fmt.Sprintf("%s came after the end of its visit, or during a shutdown", step))
 	}
-	if v.arrival.OneStep && v.applied && step == Apply {
+	if v.opts.OneStep && v.applied && step == Apply {
 		g.broken = append(g.broken, "a second apply came in spite of OneStep")
 	}
 	v.applied = true
@@ -147,16 +147,16 @@ func (v *scriptedVisit) play(step Step) (Reply, error) {
 
 	reply := Reply{Started: true, SaltVersion: "3008.1"}
 	if word == "asks" || word == "reboots" {
-		g.output.Hear(wire.Running, `{"__id__": "kernel"}`)
+		g.output.HandleMessage(wire.Running, `{"__id__": "kernel"}`)
 	}
-	if v.arrival.WatchReboots {
+	if v.opts.WatchReboots {
 		reply.Finished = []string{fmt.Sprintf("ended-in-boot-%d", g.boot)}
 	}
 	switch word {
 	case "error":
 		reply.Result = &result.Result{Errors: []string{"Rendering SLS failed"}}
 	case "asks":
-		if reply.Rebooting = true; v.arrival.MayReboot {
+		if reply.Rebooting = true; v.opts.MayReboot {
 			g.reboot(bootTime)
 		}
 	case "reboots":

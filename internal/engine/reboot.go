@@ -29,7 +29,7 @@ var errGoingDown = errors.New("the guest is shutting down")
 // rebooted it.
 func (a *attempt) reach(ctx context.Context, finished []string) error {
 	a.output.Phase("prepare")
-	arrival := Arrival{
+	opts := VisitOptions{
 		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply && !a.plan.KeepOnFailure,
 		MayKeep:      a.plan.KeepOnFailure,
 		WatchReboots: a.plan.MaxReboots > 0,
@@ -39,10 +39,10 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 	}
 	deadline := time.Now().Add(a.plan.StartRetryTimeout)
 	for tries := 0; ; tries++ {
-		arrival.Needs = a.needs
-		visit, err := a.applier.Reach(ctx, arrival)
+		opts.Needs = a.needs
+		visit, err := a.applier.Reach(ctx, opts)
 		// The next probe has to replace what this one may have left.
-		a.needs.Returning = true
+		a.needs.AfterReboot = true
 		if err == nil && visit.Boot().GoingDown && a.plan.CanReboot {
 			visit.Close()
 			err = errGoingDown
@@ -57,7 +57,7 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 			return err
 		// Always try twice: the first try may have spent the whole timeout on a dead connection from before the reboot.
 		case tries > 0 && time.Now().After(deadline):
-			return fmt.Errorf("the guest was not there within start_retry_timeout (%s); raise that if it is slow to boot. The last try: %w", a.plan.StartRetryTimeout, err)
+			return fmt.Errorf("could not reach the guest within start_retry_timeout (%s); raise that if it is slow to boot. The last try: %w", a.plan.StartRetryTimeout, err)
 		case tries == 0:
 			a.output.Say("Waiting for the guest, for up to " + a.plan.StartRetryTimeout.String())
 		}

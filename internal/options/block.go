@@ -62,8 +62,8 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 }
 
 // Needs returns what to probe the guest for at the start of a visit, including the block's options for sudo.
-func (b Block) Needs(arrival engine.Arrival) job.Needs {
-	needs := arrival.Needs
+func (b Block) Needs(opts engine.VisitOptions) job.Needs {
+	needs := opts.Needs
 	needs.DisableSudo, needs.HasSudoPassword = b.DisableSudo, b.SudoPassword != ""
 	return needs
 }

@@ -67,7 +67,7 @@ func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 	if len(faults) > maxFaults {
 		problems.Addf("preflight", "%d more faults are left out", len(faults)-maxFaults)
 	}
-	data.PreflightNote = fmt.Sprintf("preflight has found no fault in the files that the run is certain to reach: %d.", checked)
+	data.PreflightNote = fmt.Sprintf("preflight has found no fault. Files checked: %d.", checked)
 }
 
 // describeRun describes the run for preflight, without its roots. It returns false if an argument may change what Salt renders.

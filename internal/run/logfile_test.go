@@ -27,7 +27,7 @@ func TestASecretThatSpansTwoPiecesOfALineIsMasked(t *testing.T) {
 			line := []rune(strings.Repeat("x", before) + secret + strings.Repeat("y", 2000) + "\n")
 			for _, piece := range [][]rune{line[:4000], line[4000:]} {
 				message, _ := json.Marshal(string(piece))
-				r.Hear(wire.Details, string(message))
+				r.HandleMessage(wire.Details, string(message))
 			}
 			want += strings.Replace(string(line), secret, mask.Replacement, 1)
 		}

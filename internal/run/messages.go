@@ -2,8 +2,8 @@ package run
 
 import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 
-// Hear handles those messages from our Python code that are the same for both provisioners, and ignores the others.
-func (r *Run) Hear(kind, text string) {
+// HandleMessage handles those messages from our Python code that are the same for both provisioners, and ignores the others.
+func (r *Run) HandleMessage(kind, text string) {
 	switch kind {
 	case wire.Note:
 		r.Say(text)
@@ -15,7 +15,7 @@ func (r *Run) Hear(kind, text string) {
 		r.stateEnds(text)
 	case wire.Log:
 		r.WhenMaskable(text, r.saltLogs)
-	case wire.Logged:
+	case wire.LogFileEntry:
 		r.WhenMaskable(text, r.recordLogged)
 	case wire.Details:
 		r.recordDetails(text)
@@ -23,7 +23,7 @@ func (r *Run) Hear(kind, text string) {
 		r.forgetErrors()
 	case wire.Pillar:
 		r.pillarStage(text)
-	case wire.Quoted:
+	case wire.PillarExcerpt:
 		r.learnQuoted(text)
 	case wire.Secrets:
 		r.learnSecrets(text)

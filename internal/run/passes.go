@@ -26,7 +26,7 @@ func (r *Run) EndPass(res *result.Result, pass, maxPasses int) bool {
 
 	switch {
 	case reason == "" && len(counted.States) < len(res.States):
-		r.console.Say(fmt.Sprintf("Settled: pass %d changed nothing but %s of idempotent_ignore.", pass, plural(len(res.States)-len(counted.States), "state")))
+		r.console.Say(fmt.Sprintf("Settled: pass %d changed only %s, which idempotent_ignore lists.", pass, plural(len(res.States)-len(counted.States), "state")))
 		return false
 	case reason == "":
 		r.console.Say(fmt.Sprintf("Settled: pass %d changed nothing.", pass))

@@ -16,9 +16,9 @@ func TestWhatSaltSaysWhileItRendersThePillar(t *testing.T) {
 	} {
 		var out console
 		r := New(&out, Options{Masker: &mask.Masker{}})
-		r.Hear(wire.Pillar, c.stage)
-		r.Hear(wire.Log, `{"level": "warning", "message": "it is xq"}`)
-		r.Hear(wire.Secrets, c.secrets)
+		r.HandleMessage(wire.Pillar, c.stage)
+		r.HandleMessage(wire.Log, `{"level": "warning", "message": "it is xq"}`)
+		r.HandleMessage(wire.Secrets, c.secrets)
 		_, _ = r.Finish(Outcome{}, nil)
 		if got := out.String(); !strings.Contains(got, c.want) || strings.Count(got, "\n") != 1 {
 			t.Errorf("%+v: got %q", c, got)

@@ -135,7 +135,7 @@ func (r *Run) showIdempotent(second *result.Result) ([]result.State, error) {
 		return states, err
 	}
 	if ignored := len(second.NotIdempotent()); ignored > 0 {
-		r.Say(fmt.Sprintf("A second run would change nothing but %s of idempotent_ignore.", plural(ignored, "state")))
+		r.Say(fmt.Sprintf("A second run would change only %s, which idempotent_ignore lists.", plural(ignored, "state")))
 	} else {
 		r.Say("A second run would change nothing.")
 	}

@@ -16,7 +16,7 @@ func TestLongWaitsAreNamedAtGrowingIntervals(t *testing.T) {
 		r := New(&out, Options{Masker: &mask.Masker{}})
 		after := func(seconds time.Duration, kind, text string) {
 			time.Sleep(seconds*time.Second + time.Millisecond)
-			r.Hear(kind, text)
+			r.HandleMessage(kind, text)
 		}
 		r.Phase("install")
 		after(16, wire.Rendering, "salt://a.sls")

@@ -92,14 +92,14 @@ func (a *Applier) systems() []job.System {
 }
 
 // Reach implements engine.Applier.
-func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
+func (a *Applier) Reach(ctx context.Context, opts engine.VisitOptions) (engine.Visit, error) {
 	// pip_packages needs separate steps: Salt finds new extensions only when it starts, and each step is a new salt-call.
-	arrival.OneStep = arrival.OneStep && !a.Packages.Any()
-	secrets := a.secrets(arrival)
-	needs := a.Needs(arrival)
+	opts.OneStep = opts.OneStep && !a.Packages.Any()
+	secrets := a.secrets(opts)
+	needs := a.Needs(opts)
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)
 	needs.SecretBytes = secrets.Size()
-	if arrival.MayKeep {
+	if opts.MayKeep {
 		// For a later run by hand, Salt saves its environment and arguments beside the secrets, which takes more room.
 		needs.SecretBytes = 2*needs.SecretBytes + 1<<20
 	}
@@ -110,7 +110,7 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 		target, err := system.Open(ctx, a.Conn, needs)
 		if err == nil {
 			a.reached = true
-			return &visit{Applier: a, Guest: target, arrival: arrival, secrets: secrets}, nil
+			return &visit{Applier: a, Guest: target, opts: opts, secrets: secrets}, nil
 		}
 		if !errors.Is(err, job.ErrOtherSystem) {
 			return nil, err
@@ -120,8 +120,8 @@ func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Vis
 	return nil, fmt.Errorf("cannot run commands in the guest; check guest_os_type, and that the source has a communicator:\n%w", probeErrors)
 }
 
-func (a *Applier) secrets(arrival engine.Arrival) job.Secrets {
-	files := arrival.SecretFiles()
+func (a *Applier) secrets(opts engine.VisitOptions) job.Secrets {
+	files := opts.SecretFiles()
 	if a.Data.Pillar.Len() > 0 {
 		files[minion.PillarFile] = python.Encode(a.Data.Pillar)
 	}

@@ -23,14 +23,14 @@ const quietUpload = 10 << 20
 func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, err error) {
 	work, facts := v.job(first), v.Facts()
 	if facts.SaltCall == "" && !v.SkipInstall {
-		// Installing again would undo what a state has done.
-		if v.arrival.Resumed && v.Install.Method != installer.Portable {
+		// Do not install again after a reboot: a state has changed or removed Salt on purpose.
+		if v.opts.Resumed && v.Install.Method != installer.Portable {
 			return "", errors.New(`after the reboot, the guest has no Salt, or none that is salt_version; let the states change Salt only after their last reboot, or set install_method = "portable"`)
 		}
 		v.Output.Phase("download")
 		found, err := installer.Fetch(v.packing.Context(), v.Cache, v.Install, facts.Platform)
 		if err != nil {
-			// Trees that cannot be packed end the download.
+			// If packing the trees fails, that cancels Salt's download, and is the error to report.
 			return "", cmp.Or(context.Cause(v.packing.Context()), err)
 		}
 		file, err := os.Open(found.Path)
@@ -70,11 +70,11 @@ func (v *visit) job(first engine.Step) job.Job {
 		Secrets:       v.secrets,
 		StateTree:     states.top,
 		PillarTree:    pillar.top,
-		NeedsPrograms: v.Packages.Any() || v.arrival.MayKeep,
-		MayKeep:       v.arrival.MayKeep,
+		NeedsPrograms: v.Packages.Any() || v.opts.MayKeep,
+		MayKeep:       v.opts.MayKeep,
 		PlaceFirst:    v.Call.NeedsTrees,
 		Clean:         v.Clean,
-		MayReboot:     v.arrival.MayReboot,
+		MayReboot:     v.opts.MayReboot,
 		Arguments:     v.Arguments,
 	}
 	settings := minion.Settings{
@@ -99,14 +99,14 @@ func (v *visit) job(first engine.Step) job.Job {
 		Call:            v.Call,
 		FastPackages:    v.FastPackages,
 		FileLogLevel:    v.Data.FileLogLevel,
-		MayKeep:         v.arrival.MayKeep,
+		MayKeep:         v.opts.MayKeep,
 		ConsoleLog:      v.ShowSaltsOutput,
-		WatchReboots:    v.arrival.WatchReboots,
-		MayReboot:       v.arrival.MayReboot,
-		Token:           v.arrival.Needs.Token,
+		WatchReboots:    v.opts.WatchReboots,
+		MayReboot:       v.opts.MayReboot,
+		Token:           v.opts.Needs.Token,
 		Channel:         facts.Channel,
 	}
-	if v.arrival.OneStep {
+	if v.opts.OneStep {
 		settings.VerifyIdempotent = v.VerifyIdempotent
 	} else {
 		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix

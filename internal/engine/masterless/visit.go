@@ -21,7 +21,7 @@ import (
 type visit struct {
 	*Applier
 	job.Guest
-	arrival engine.Arrival
+	opts    engine.VisitOptions
 	secrets job.Secrets
 
 	// events is nil until the script has started, and is closed when it has ended.
@@ -32,9 +32,9 @@ type visit struct {
 	// ended is whether events is closed.
 	ended bool
 	tail  wire.Tail
-	// installerOutput is empty but for the time in which the bootstrap script may fail.
+	// installerOutput keeps the bootstrap script's lines while it runs, to explain a failure.
 	installerOutput installer.Output
-	// second is the result that a script which goes through the steps by itself has sent for Verify.
+	// second is verify_idempotent's result. With OneStep, the guest sends it before Verify asks for it.
 	second *result.Result
 	// waiting is whether the script waits for the next step.
 	waiting bool
@@ -56,7 +56,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, e
 			return reply, err
 		}
 		v.start(ctx)
-	case v.arrival.OneStep:
+	case v.opts.OneStep:
 		return engine.Reply{Result: v.second}, nil
 	case v.ended:
 		// The guest began to go down just after the last step's result.
@@ -80,7 +80,7 @@ func (v *visit) start(ctx context.Context) {
 	go func() {
 		defer close(v.events)
 		pass := func(kind, text string) {
-			// Between two steps nobody listens, and waiting here would look like a silent guest.
+			// Drop beats. Nothing reads events between two steps, and Follow would take a long wait here for a lost guest.
 			if kind == wire.Beat {
 				return
 			}
@@ -89,7 +89,7 @@ func (v *visit) start(ctx context.Context) {
 			case <-ctx.Done():
 			}
 		}
-		v.broken = job.Follow(ctx, v.Guest, v.arrival.Needs.Token, pass, func(line string) { pass("", line) })
+		v.broken = job.Follow(ctx, v.Guest, v.opts.Needs.Token, pass, func(line string) { pass("", line) })
 	}()
 }
 
@@ -99,14 +99,14 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 	status := 0
 	v.waiting = false
 	for e := range v.events {
-		reply.Hear(e.kind, e.text)
+		reply.HandleMessage(e.kind, e.text)
 		var err error
 		switch e.kind {
 		case "":
 			v.Output.WhenMaskable(e.text, v.line)
 		case wire.Result:
 			reply.Result, err = result.Parse([]byte(e.text))
-		case wire.Second:
+		case wire.VerifyResult:
 			v.second, err = result.Parse([]byte(e.text))
 		case wire.Fail:
 			err = v.installerOutput.Explain(errors.New(e.text), v.Facts().Platform)
@@ -127,7 +127,7 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 	if err := cmp.Or(failure, v.broken); err != nil {
 		return err
 	}
-	if !v.arrival.OneStep && reply.Result != nil && !reply.Rebooting {
+	if !v.opts.OneStep && reply.Result != nil && !reply.Rebooting {
 		return fmt.Errorf("our script in the guest ended early, with status %d", status)
 	}
 	return v.judge(step, reply, status)
@@ -183,12 +183,12 @@ func (v *visit) show(step engine.Step, e event) {
 		if step == engine.Apply {
 			v.Output.Applying(cmp.Or(strings.Join(v.States, ", "), v.CustomState), e.text)
 		}
-	case wire.Called:
+	case wire.AppliedSLS:
 		v.applied = e.text
 	case wire.Pip:
 		v.saveLine(fetch.Redact(e.text))
 	default:
-		v.Output.Hear(e.kind, e.text)
+		v.Output.HandleMessage(e.kind, e.text)
 	}
 }
 

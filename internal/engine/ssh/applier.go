@@ -39,21 +39,21 @@ type Applier struct {
 }
 
 // Reach implements engine.Applier.
-func (a *Applier) Reach(ctx context.Context, arrival engine.Arrival) (engine.Visit, error) {
+func (a *Applier) Reach(ctx context.Context, opts engine.VisitOptions) (engine.Visit, error) {
 	if a.Conn.OnlyWindows() {
 		return nil, errNotUnix
 	}
 	if a.workspace == nil {
-		if err := a.prepareHost(ctx, arrival.Needs.Token); err != nil {
+		if err := a.prepareHost(ctx, opts.Needs.Token); err != nil {
 			return nil, err
 		}
 	}
-	v := newVisit(ctx, a, arrival)
+	v := newVisit(ctx, a, opts)
 	// Start salt-ssh now, since it takes about as long to load as the guest takes to get ready.
 	err := v.startCall(engine.Apply)
 	if err == nil {
-		needs := a.Needs(arrival)
-		needs.SecretBytes = agent.MinSecretBytes + job.Secrets{Files: arrival.SecretFiles()}.Size()
+		needs := a.Needs(opts)
+		needs.SecretBytes = agent.MinSecretBytes + job.Secrets{Files: opts.SecretFiles()}.Size()
 		v.stage, err = unix.Open(ctx, a.Conn, needs)
 	}
 	if err == nil {

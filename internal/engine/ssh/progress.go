@@ -67,7 +67,7 @@ func (p *progress) onDisk() {
 // message handles a message from our Python code, which runs in salt-ssh on the host and in Salt in the guest.
 func (p *progress) message(kind, text string) {
 	p.mu.Lock()
-	p.reply.Hear(kind, text)
+	p.reply.HandleMessage(kind, text)
 	p.mu.Unlock()
 	switch {
 	case kind == wire.Fail:
@@ -78,7 +78,7 @@ func (p *progress) message(kind, text string) {
 		p.output.Phase("states")
 		p.output.Applying(strings.Join(p.states, ", "), text)
 	default:
-		p.output.Hear(kind, text)
+		p.output.HandleMessage(kind, text)
 	}
 }
 

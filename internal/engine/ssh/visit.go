@@ -20,7 +20,7 @@ import (
 // visit keeps one agent running in the guest, and runs salt-ssh through it for each step.
 type visit struct {
 	*Applier
-	arrival  engine.Arrival
+	opts     engine.VisitOptions
 	stage    *unix.Stage
 	progress *progress
 	// remote is nil until the first step.
@@ -34,10 +34,10 @@ type visit struct {
 	callStep engine.Step
 }
 
-func newVisit(ctx context.Context, a *Applier, arrival engine.Arrival) *visit {
-	v := &visit{Applier: a, arrival: arrival}
+func newVisit(ctx context.Context, a *Applier, opts engine.VisitOptions) *visit {
+	v := &visit{Applier: a, opts: opts}
 	v.ctx, v.abort = context.WithCancelCause(ctx)
-	v.progress = &progress{output: a.Output, states: a.States, showLog: a.Data.LogLevel != "", token: arrival.Needs.Token, abort: v.abort}
+	v.progress = &progress{output: a.Output, states: a.States, showLog: a.Data.LogLevel != "", token: opts.Needs.Token, abort: v.abort}
 	return v
 }
 
@@ -63,7 +63,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) 
 		if v.progress.currentReply().Rebooting {
 			// Salt was stopped for the reboot, so ignore whatever result or error salt-ssh reports.
 			res, err = nil, nil
-			if v.arrival.MayReboot {
+			if v.opts.MayReboot {
 				err = v.remote.Stop(ctx, "")
 			}
 		}
@@ -80,9 +80,9 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) 
 func (v *visit) startAgent() (digest string, err error) {
 	v.remote = agent.New(v.stage, agent.Listener{Message: v.progress.message, Line: v.progress.line, OnDisk: v.progress.onDisk, Gone: v.abort})
 	setup := agent.Setup{
-		Needs:     v.arrival.Needs,
-		Secrets:   job.Secrets{Files: v.arrival.SecretFiles(), SudoPassword: v.SudoPassword},
-		MayReboot: v.arrival.MayReboot,
+		Needs:     v.opts.Needs,
+		Secrets:   job.Secrets{Files: v.opts.SecretFiles(), SudoPassword: v.SudoPassword},
+		MayReboot: v.opts.MayReboot,
 		Minion: minion.Settings{
 			ID:           v.MinionID,
 			Grains:       v.Grains,
@@ -93,8 +93,8 @@ func (v *visit) startAgent() (digest string, err error) {
 			FileLogLevel: v.Data.FileLogLevel,
 			Highstate:    len(v.States) == 0,
 			FastPackages: v.FastPackages,
-			WatchReboots: v.arrival.WatchReboots,
-			MayReboot:    v.arrival.MayReboot,
+			WatchReboots: v.opts.WatchReboots,
+			MayReboot:    v.opts.MayReboot,
 			SaltSSH: &minion.SaltSSH{
 				LogLevel:  v.Data.LogLevel,
 				HostCache: v.workspace.CacheDir(),

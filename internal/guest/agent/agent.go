@@ -168,7 +168,7 @@ func (a *Agent) follow(target job.Guest, token string) {
 		case wire.End:
 			a.cleaned.Store(true)
 			a.cancel(cmp.Or(failure, fmt.Errorf("our script in the guest ended early, with status %s", text)))
-		case wire.Left:
+		case wire.ReadyForReboot:
 			a.cleaned.Store(true)
 		default:
 			a.listener.Message(kind, text)

@@ -22,7 +22,7 @@ const lingerLimit = 2 * time.Second
 const rebootLimit = 5 * time.Second
 
 // Follow runs the script that was uploaded to target. It calls message for each of the script's messages and line
-// for its other output, one call at a time. It returns nil only if the script sent wire.End, or wire.Left before a reboot.
+// for its other output, one call at a time. It returns nil only if the script sent wire.End, or wire.ReadyForReboot before a reboot.
 func Follow(ctx context.Context, target Guest, token string, message func(kind, text string), line func(string)) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -37,7 +37,7 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 			return
 		}
 		timer.Reset(silenceLimit)
-		left = left || kind == wire.Left
+		left = left || kind == wire.ReadyForReboot
 		if ended = kind == wire.End; ended {
 			timer.Reset(lingerLimit)
 		} else if left {

@@ -42,8 +42,8 @@ type Needs struct {
 	Token string
 	// Abandoned is the ID of an earlier attempt that may still be running. The probe stops it and removes its folders.
 	Abandoned string
-	// Returning is whether this run has rebooted the guest. It then goes on in the work folder from before the reboot.
-	Returning bool
+	// AfterReboot is whether this run has rebooted the guest. It then goes on in the work folder from before the reboot.
+	AfterReboot bool
 	// WantsBoot is whether Facts.Boot is needed even where it is slow to find out.
 	WantsBoot bool
 	// TempDir is temp_config_dir.

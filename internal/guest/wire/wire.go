@@ -35,9 +35,9 @@ const (
 	// Running describes a state that starts, and State is the result of one that has ended, both as JSON.
 	Running = "running"
 	State   = "state"
-	// Logged is an entry of Salt's log, and Details a piece of a state's whole result. Both are JSON strings for log_file.
-	Logged  = "logged"
-	Details = "details"
+	// LogFileEntry is an entry of Salt's log, and Details a piece of a state's whole result. Both are JSON strings for log_file.
+	LogFileEntry = "logged"
+	Details      = "details"
 	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
 	Log = "log"
 	// Pip is a line that pip printed before it failed.
@@ -45,16 +45,16 @@ const (
 	// Pillar says that Salt renders the pillar, and Secrets then gives the values that sensitive_pillar names, as JSON.
 	Pillar  = "pillar"
 	Secrets = "secrets"
-	// Quoted lists, as JSON, the path and value of what a render error is about to show of the pillar.
-	Quoted = "quoted"
-	// Called gives the SLS names that salt-call applies, if any, for a run that may be kept.
-	Called = "called"
+	// PillarExcerpt lists, as JSON, the path and value of what a render error is about to show of the pillar.
+	PillarExcerpt = "quoted"
+	// AppliedSLS gives the SLS names that salt-call applies, if any, for a run that may be kept.
+	AppliedSLS = "called"
 	// Reload says that Salt loads its grains and pillar again, now with the custom modules.
 	Reload = "reload"
 	// Result is what the state function returned, as JSON.
 	Result = "result"
-	// Second is the result of verify_idempotent's run.
-	Second = "second"
+	// VerifyResult is the result of verify_idempotent's run.
+	VerifyResult = "second"
 	// Waiting says that a step has ended, with this exit status, and that the guest waits for the next.
 	Waiting = "waiting"
 	// Finished is a record of a state that has ended. It comes only with max_reboots.
@@ -63,9 +63,9 @@ const (
 	Rebooting = "rebooting"
 	// RebootRequired gives the reason for the reboot that reboot_if_required starts.
 	RebootRequired = "required"
-	// Left says that the guest is clean, or paused for the next boot, although the reboot may keep End from arriving.
-	Left = "left"
-	// End comes last, once the guest is clean, with the work's exit status.
+	// ReadyForReboot says that the guest is clean, or paused for the next boot, although the reboot may keep End from arriving.
+	ReadyForReboot = "left"
+	// End comes last, with the work's exit status. The guest is then clean, kept for the user, or ready to reboot.
 	End = "end"
 )
 

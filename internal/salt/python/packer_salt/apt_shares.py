@@ -54,7 +54,7 @@ class Resolver:
         waiting = sorted(share)
         # For each dependency, apt's first choice, and all new packages that would do.
         choices: List[Tuple[str, Set[str]]] = []
-        # A dependency would not have taken its first choice if apt had come upon one of these before.
+        # The later alternatives of dependencies. If apt has already chosen one of them, it skips the first alternative.
         passed_over: Set[str] = set()
         while waiting:
             for dependency in self.needs[waiting.pop()]:

@@ -10,7 +10,8 @@ from typing import Any, Callable, Iterator
 
 from packer_salt import hooks
 
-# Without the second, apt writes its whole cache of tens of megabytes anew after each install. It notices a stale one.
+# An empty Dir::Cache::pkgcache keeps apt from rewriting its cache of tens of megabytes after each install.
+# The next apt-get without that option notices that the cache is stale, and rebuilds it.
 _OPTIONS = ["-o", "DPkg::Options::=--force-unsafe-io", "-o", "Dir::Cache::pkgcache="]
 # A command with one of these words may stop the guest before our own sync.
 _MAY_STOP_GUEST = re.compile(r"reboot|shutdown|poweroff|halt|kexec|sysrq")
@@ -30,7 +31,7 @@ def sync_afterwards() -> Iterator[None]:
 
 @contextlib.contextmanager
 def skipped() -> Iterator[None]:
-    """Change each apt-get that Salt starts within. One that a cmd.run starts stays as the user wrote it."""
+    """Add our options to each apt-get that Salt starts in this `with` block, other than through cmd.run states."""
     global _skipping
     before, _skipping = _skipping, True
     try:

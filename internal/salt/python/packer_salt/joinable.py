@@ -52,7 +52,7 @@ def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> 
 
 
 def _parallel_state_runs(running: Dict[str, Any]) -> bool:
-    """The results show those of this list of states. A child process may belong to an outer list."""
+    # A parallel state of this list of states shows in `running`. One of an enclosing state.sls shows only as a process.
     under_way = any(results.is_under_way(result) for result in running.values() if isinstance(result, dict))
     return under_way or bool(multiprocessing.active_children())
 
