@@ -129,7 +129,7 @@ func TestWaitingAtTheStart(t *testing.T) {
 		verdict                    string
 	}{
 		"it comes back": {bootTime, time.Hour, shutdownTime + bootTime, ""},
-		"it stays away": {time.Hour, time.Hour, 5*time.Minute + pollInterval, "not there within start_retry_timeout"},
+		"it stays away": {time.Hour, time.Hour, 5*time.Minute + pollInterval, "could not reach the guest within start_retry_timeout"},
 		"an interrupt":  {time.Hour, 10500 * time.Millisecond, 10500 * time.Millisecond, "cancelled"},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -55,6 +55,7 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			VerifyIdempotent: s.VerifyIdempotent,
 			IdempotentIgnore: s.IdempotentIgnore,
 			SensitivePillar:  s.SensitivePillar,
+			UnmaskedSecrets:  data.unmaskedSecrets,
 			Advice:           advice.Situation{CanInstallExtensions: provisioner == "salt-masterless", FindFile: data.Roots.States.Find},
 			LogIsShown:       logIsShown,
 		}),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/packer-plugin-sdk/common"
@@ -57,23 +58,39 @@ func replaceText(value any, replace func(string) string) any {
 	return value
 }
 
-// addSecrets gives the masker each text and number in value. named is whether
-// one of the keys above it, at any depth, names a secret.
-func addSecrets(masker *mask.Masker, value any, named bool) {
+// eachValue visits each text and number in value, with the keys that lead to it. named is whether one of those keys
+// is a secret's name.
+func eachValue(value any, keys []string, named bool, visit func(text string, keys []string, named bool)) {
 	switch value := value.(type) {
-	case string:
-		masker.Add(value, named)
-	case int64, *big.Int, float64:
-		masker.Add(fmt.Sprint(value), named)
+	case string, int64, *big.Int, float64:
+		visit(fmt.Sprint(value), keys, named)
 	case []any:
 		for _, item := range value {
-			addSecrets(masker, item, named)
+			eachValue(item, keys, named, visit)
 		}
 	case *saltyaml.Map:
 		for key, item := range value.All() {
-			addSecrets(masker, item, named || mask.NamesSecret(fmt.Sprint(key)))
+			name := fmt.Sprint(key)
+			eachValue(item, append(keys, name), named || mask.NamesSecret(name), visit)
 		}
 	}
+}
+
+// maskPillar gives the masker all values of the option pillar.
+func (d Data) maskPillar() {
+	eachValue(d.Pillar, nil, false, func(text string, _ []string, named bool) { d.Masker.Add(text, named) })
+}
+
+// unmaskedSecrets returns the first few paths in the option pillar that have a secret's name, but are not masked.
+func (d Data) unmaskedSecrets() []string {
+	const most = 10
+	var paths []string
+	eachValue(d.Pillar, nil, false, func(text string, keys []string, named bool) {
+		if named && len(paths) < most && mask.IsSecret(text, named) && d.Masker.Mask(text) == text {
+			paths = slices.Compact(append(paths, strings.Join(keys, ":")))
+		}
+	})
+	return paths
 }
 
 // buildGrains returns the user's grains, merged over the grain packer, which describes the build.

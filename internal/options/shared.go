@@ -157,7 +157,7 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 		}
 	}
 	if len(s.SensitivePillar) == 0 {
-		addSecrets(data.Masker, data.Pillar, false)
+		data.maskPillar()
 	}
 	data.Masker.Add(s.SudoPassword, true)
 	// Only legacy JSON tells us the values of sensitive variables.

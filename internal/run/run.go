@@ -29,6 +29,8 @@ type Options struct {
 	VerifyIdempotent       bool
 	IdempotentIgnore       result.Patterns
 	SensitivePillar        []string
+	// UnmaskedSecrets returns the paths in the option pillar that look like secrets, and that Masker does not know by then.
+	UnmaskedSecrets func() []string
 	// Advice gets its SaltVersion during the run.
 	Advice advice.Situation
 	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.

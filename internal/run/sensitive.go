@@ -102,9 +102,17 @@ func (r *Run) learnQuoted(text string) {
 	}
 }
 
-func (r *Run) warnOfUnmatchedPillar() {
+// checkPillarPatterns warns of patterns in sensitive_pillar that match nothing, and of likely secrets that none matches.
+func (r *Run) checkPillarPatterns() {
+	if !r.sensitive.rendered {
+		return
+	}
+	if paths := r.options.UnmaskedSecrets(); len(paths) > 0 {
+		r.console.Error("Warning: sensitive_pillar leaves out these values of pillar, so reports and logs may show them: " +
+			r.options.Masker.Mask(fmt.Sprintf("%q", paths)) + ". Add those that are secrets.")
+	}
 	for _, pattern := range r.options.SensitivePillar {
-		if r.sensitive.rendered && !r.sensitive.matched[pattern] {
+		if !r.sensitive.matched[pattern] {
 			r.console.Error(fmt.Sprintf("Warning: sensitive_pillar: %q matches no path in the pillar, so it masks nothing. A path has colons between its keys, as in db:password.", pattern))
 		}
 	}

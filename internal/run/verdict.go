@@ -23,7 +23,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 
 	r.ReleaseOutput()
 	r.endLog(outcome.Result)
-	r.warnOfUnmatchedPillar()
+	r.checkPillarPatterns()
 	var reported error
 	if outcome.Result != nil {
 		outcome.Result = r.advise(outcome.Result, outcome.SaltVersion)

@@ -81,8 +81,8 @@ type secret struct {
 
 // Add makes value a secret, unless it is too short. named is whether the user gave it under a name that NamesSecret accepts.
 func (m *Masker) Add(value string, named bool) {
-	if value = strings.TrimSpace(value); isSecret(value, named) {
-		m.keep(secret{value, named})
+	if IsSecret(value, named) {
+		m.keep(secret{strings.TrimSpace(value), named})
 	}
 }
 
@@ -110,7 +110,9 @@ func (m *Masker) keep(s secret) {
 	m.secrets[s] = true
 }
 
-func isSecret(value string, named bool) bool {
+// IsSecret reports whether Add takes value for a secret.
+func IsSecret(value string, named bool) bool {
+	value = strings.TrimSpace(value)
 	switch length := utf8.RuneCountInString(value); {
 	case length >= minAnyValue:
 		return true
@@ -140,7 +142,7 @@ func (m *Masker) index() {
 		}
 		// Output is masked line by line, so each line is a secret by itself.
 		for line := range strings.FieldsFuncSeq(s.value, func(r rune) bool { return r == '\n' || r == '\r' }) {
-			if line = strings.TrimSpace(line); isSecret(line, s.named) {
+			if line = strings.TrimSpace(line); IsSecret(line, s.named) {
 				m.addForms(line, m.addIfShort)
 			}
 		}
