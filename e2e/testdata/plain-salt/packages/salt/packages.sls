@@ -25,12 +25,13 @@ several:
   pkg.installed:
     - names: [one, manual, two]
     - listen_in: [cmd: touch /listened]
-none:
-  pkg.installed:
-    - pkgs: []
+# Salt refuses this state, so its package must not come with those before it.
 twice:
   pkg.installed:
     - pkgs: [three, three]
+none:
+  pkg.installed:
+    - pkgs: []
 announced: pkg.installed
 test ! -e /usr/share/made/announced:
   cmd.run:
