@@ -30,7 +30,8 @@ source "qemu" "debian" {
   qemuargs = [
     ["-kernel", "${var.base_dir}/vmlinuz"],
     ["-initrd", "${var.base_dir}/initrd"],
-    ["-append", "root=/dev/vda rw console=ttyS0 quiet"],
+    # With fixed addresses, the emulator can reuse the code that it has translated. The option is not stored in the image.
+    ["-append", "root=/dev/vda rw console=ttyS0 quiet norandmaps"],
     ["-serial", "file:${var.output_dir}/console.log"],
     ["-netdev", "user,id=user.0,restrict=on,hostfwd=tcp:127.0.0.1:{{ .SSHHostPort }}-:22"],
   ]
