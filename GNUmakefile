@@ -8,10 +8,13 @@ CHECK_TOOLS := guest salt-3008 salt-3007 salt-3006 packer pwsh
 # A few short scenarios of each provisioner: a build, its verdict, its secrets and a reboot.
 CHECK_SCENARIOS := masterless/highstate/3008 masterless/idempotent secrets/no-trace/3008 reboots/resume/3008 \
 	salt-ssh/example salt-ssh/secrets cloud-map/nodes
+# Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.
+# Scenarios often wait, as for a reboot, so one more runs than there are cores.
+GO_TEST = go test -count=1 -timeout 60m -parallel $$(($$(nproc) + 1))
 FETCH := xargs -n 1 -P 2 scripts/fetch
 
 .NOTPARALLEL:
-.PHONY: build dev generate tools lint check test test-latest-salt demo bench snapshot check-release clean
+.PHONY: build dev generate tools lint check test test-all-salts test-latest-salt demo bench snapshot check-release clean
 
 build:
 	go build -o packer-plugin-salt .
@@ -37,17 +40,20 @@ lint:
 check: lint
 	@scripts/fetch test-packages
 	@echo $(CHECK_TOOLS) | $(FETCH)
-	go test -count=1 $$(go list ./... | grep -v '/e2e$$')
-	go test -count=1 ./e2e -run "$$(printf '|TestScenarios/^%s$$' $(CHECK_SCENARIOS) | cut -c2-)"
+	$(GO_TEST) $$(go list ./... | grep -v '/e2e$$')
+	$(GO_TEST) ./e2e -run "$$(printf '|TestScenarios/^%s$$' $(CHECK_SCENARIOS) | cut -c2-)"
 
-# Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.
 test: tools lint
-	go test -count=1 -timeout 60m ./...
+	$(GO_TEST) ./...
+
+# The scenarios and the comparison with plain Salt, also on the series that their lines "# weekly:" name.
+test-all-salts: tools
+	TEST_SALT=all $(GO_TEST) ./e2e -run 'TestScenarios|TestSameAsPlainSalt'
 
 # The scenarios and the comparison with plain Salt, on the newest release of Salt that there is.
 test-latest-salt: tools
 	@scripts/fetch salt-latest
-	TEST_SALT=latest go test -count=1 -timeout 60m ./e2e -run 'TestScenarios|TestSameAsPlainSalt'
+	TEST_SALT=latest $(GO_TEST) ./e2e -run 'TestScenarios|TestSameAsPlainSalt'
 
 demo:
 	@scripts/demo

@@ -68,7 +68,7 @@ start_installer() {
 
 # record_flags takes the same arguments. It notes the script's temporary folder, and whether -c supplies a minion key.
 record_flags() (
-	work=$1 value_flags=$2 temp=${BS_TMP_DIR:-/tmp} seed='' OPTIND=1
+	records=$1 value_flags=$2 temp=${BS_TMP_DIR:-/tmp} seed='' OPTIND=1
 	shift 3
 	while getopts ":$value_flags" flag; do
 		case $flag in
@@ -76,10 +76,10 @@ record_flags() (
 		T) temp=$OPTARG ;;
 		esac
 	done
-	! holds_key "$seed" || true >"$work/seeded-key"
+	! holds_key "$seed" || true >"$records/seeded-key"
 	# The log holds the script's arguments, which may include a secret.
-	printf 'remove %s\n' "$temp/bootstrap-salt.log" "$temp/bootstrap-salt.logpipe" >>"$work/minion.undo"
-	printf '%s\n' "$temp" >"$work/installer-temp"
+	printf 'remove %s\n' "$temp/bootstrap-salt.log" "$temp/bootstrap-salt.logpipe" >>"$records/minion.undo"
+	printf '%s\n' "$temp" >"$records/installer-temp"
 )
 
 # show_output COMMAND... runs a command, sends each line of its output as it appears, and returns its status.

@@ -58,8 +58,8 @@ class Deb:
         self.makes_accounts = any(os.path.basename(word) in _MAKES_ACCOUNTS for word in self.words)
         # A trigger of systemd makes the accounts that these files describe.
         self.makes_accounts |= any(path.startswith("/lib/sysusers.d/") for path in self.files)
-        paths = self.words | self.files
-        self.configures_installs = any((path + "/").startswith(_CONFIGURES_INSTALLS) for path in paths)
+        touched = self.words | self.files
+        self.configures_installs = any((path + "/").startswith(_CONFIGURES_INSTALLS) for path in touched)
         self.shared_questions = set(re.findall(r"^Template: (shared/\S+)", control.get("templates", ""), re.MULTILINE))
         self.links: Set[str] = set()
         if "update-alternatives" in code:

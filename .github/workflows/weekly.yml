@@ -1,4 +1,4 @@
-name: latest-salt
+name: weekly
 
 on:
   # A new release of Salt can change what the plugin's hooks rely on.
@@ -13,6 +13,10 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-latest-salt, test-all-salts]
     container:
       image: golang:1.26-bookworm
       # The test guests need namespaces and mounts.
@@ -20,4 +24,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: make test-latest-salt
+      - run: make ${{ matrix.target }}
