@@ -27,13 +27,13 @@ func init() {
 
 	comparisons = append(comparisons, []comparison{
 		{
-			name: "packages-20", title: "20 package states in a row", work: workload{packages: 20}, maxRounds: 3,
+			name: "packages-20", title: "20 package states in a row", work: workload{packages: 20},
 			subjects: []subject{byHand, fast, oneInstall},
 			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.35), toFloor},
 		},
 		{
 			name: "packages-files", title: "20 package states, each followed by its file",
-			work: workload{packages: 20, packageFiles: true}, maxRounds: 3,
+			work:     workload{packages: 20, packageFiles: true},
 			subjects: []subject{byHand, fast},
 			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.85)},
 		},

@@ -10,9 +10,14 @@ from typing import Any, Callable, Iterator
 
 from packer_salt import hooks
 
-# An empty Dir::Cache::pkgcache keeps apt from rewriting its cache of tens of megabytes after each install.
-# The next apt-get without that option notices that the cache is stale, and rebuilds it.
-_OPTIONS = ["-o", "DPkg::Options::=--force-unsafe-io", "-o", "Dir::Cache::pkgcache="]
+_SETTINGS = [
+    "DPkg::Options::=--force-unsafe-io",
+    # Do not rewrite apt's cache of tens of megabytes after each install. A later apt-get rebuilds it, as it is stale.
+    "Dir::Cache::pkgcache=",
+    # Do not write eipp.log.xz, a list of all installed packages for debugging apt, which each install overwrites.
+    "Dir::Log::Planner=",
+]
+_OPTIONS = [word for setting in _SETTINGS for word in ("-o", setting)]
 # A command with one of these words may stop the guest before our own sync.
 _MAY_STOP_GUEST = re.compile(r"reboot|shutdown|poweroff|halt|kexec|sysrq")
 
