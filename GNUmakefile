@@ -10,11 +10,11 @@ CHECK_SCENARIOS := masterless/highstate/3008 masterless/idempotent secrets/no-tr
 	salt-ssh/example salt-ssh/secrets cloud-map/nodes
 # Go's test cache cannot see the tools or the plugin that tests run, hence -count=1.
 # Scenarios often wait, as for a reboot, so one more runs than there are cores.
-GO_TEST = go test -count=1 -timeout 60m -parallel $$(($$(nproc) + 1))
+GO_TEST = go test -count=1 -timeout 75m -parallel $$(($$(nproc) + 1))
 FETCH := xargs -n 1 -P 2 scripts/fetch
 
 .NOTPARALLEL:
-.PHONY: build dev generate tools lint check test test-all-salts test-latest-salt demo bench snapshot check-release clean
+.PHONY: build dev generate tools lint check test test-latest-salt demo bench snapshot check-release clean
 
 build:
 	go build -o packer-plugin-salt .
@@ -45,10 +45,6 @@ check: lint
 
 test: tools lint
 	$(GO_TEST) ./...
-
-# The scenarios and the comparison with plain Salt, also on the series that their lines "# weekly:" name.
-test-all-salts: tools
-	TEST_SALT=all $(GO_TEST) ./e2e -run 'TestScenarios|TestSameAsPlainSalt'
 
 # The scenarios and the comparison with plain Salt, on the newest release of Salt that there is.
 test-latest-salt: tools

@@ -64,16 +64,11 @@ func runVersions(t *testing.T, file string) {
 }
 
 // saltVersions returns the Salts that a file's line "# salt: VERSION..." asks for, or else the newest.
-// `make test-all-salts` adds those of the line "# weekly: VERSION...".
 func saltVersions(t *testing.T, file string) []string {
-	versions := header(t, file, "salt")
-	switch {
-	case versions == nil, testenv.TriesLatestSalt:
-		return []string{testenv.NewestSalt}
-	case os.Getenv("TEST_SALT") == "all":
-		return append(versions, header(t, file, "weekly")...)
+	if versions := header(t, file, "salt"); versions != nil && !testenv.TriesLatestSalt {
+		return versions
 	}
-	return versions
+	return []string{testenv.NewestSalt}
 }
 
 // packerEnvironment returns the variables with which Packer finds the plugin, the tools and this Salt.

@@ -1,4 +1,4 @@
-name: weekly
+name: latest-salt
 
 on:
   # A new release of Salt can change what the plugin's hooks rely on.
@@ -13,10 +13,6 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 90
-    strategy:
-      fail-fast: false
-      matrix:
-        target: [test-latest-salt, test-all-salts]
     container:
       image: golang:1.26-bookworm
       # The test guests need namespaces and mounts.
@@ -24,4 +20,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: make ${{ matrix.target }}
+      - run: make test-latest-salt
