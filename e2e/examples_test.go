@@ -23,13 +23,12 @@ func TestImage(t *testing.T) {
 	runScenario(t, filepath.Join("testdata", "examples", "qemu", "image.txtar"), testenv.NewestSalt)
 }
 
-// cmdAfterwards runs a program when the scenario ends, after a failure too, and once its background commands are killed.
+// cmdAfterwards runs a program when the scenario ends, after a failure too.
 func cmdAfterwards(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) == 0 {
 		ts.Fatalf("usage: afterwards PROGRAM [ARG...]")
 	}
 	ts.Defer(func() {
-		killBackground(ts)
 		if err := ts.Exec(args[0], args[1:]...); err != nil {
 			ts.Logf("afterwards %q: %v", args, err)
 		}
