@@ -74,7 +74,7 @@ func (m *masterless) Send(ctx context.Context, j job.Job) error {
 		}
 	}
 	script := m.script(j)
-	size, err := m.putArchive(ctx, m.UploadDir+"/run", script, j.Archive)
+	size, err := m.putArchive(ctx, m.UploadDir+"/run", script, j.Archive, writePlain)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (m *masterless) putInstaller(ctx context.Context, file *job.Installer) erro
 	if file.Method != installer.Portable {
 		return m.Put(ctx, m.UploadDir+"/installer", file.Content, file.Content.Size())
 	}
-	_, err := m.putArchive(ctx, m.UploadDir+"/installer", "", file.Content)
+	_, err := m.putArchive(ctx, m.UploadDir+"/installer", "", file.Content, writePlainOnedir)
 	return err
 }
 
@@ -185,6 +185,6 @@ func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error 
 	if _, err := files.WriteTarGz(ctx, &packed); err != nil {
 		return err
 	}
-	_, err := m.putArchive(ctx, m.SecretsDir+"/packed", "", io.NewSectionReader(bytes.NewReader(packed.Bytes()), 0, int64(packed.Len())))
+	_, err := m.putArchive(ctx, m.SecretsDir+"/packed", "", io.NewSectionReader(bytes.NewReader(packed.Bytes()), 0, int64(packed.Len())), writePlain)
 	return err
 }

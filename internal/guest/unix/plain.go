@@ -19,20 +19,23 @@ import (
 // pieceSize is the most bytes that one dd in the guest has to hold in memory.
 const pieceSize = 8 << 20
 
+// converter writes a .tar.gz archive in the format that writePlain describes.
+type converter func(to io.Writer, archive *io.SectionReader) error
+
 // putArchive uploads one file: the text prefix, followed by a .tar.gz archive. A guest without tar or gzip
-// gets the archive in the format of writePlain instead. It returns the size of the uploaded file.
-func (s *Stage) putArchive(ctx context.Context, remote, prefix string, archive *io.SectionReader) (int64, error) {
+// gets the converted archive instead. It returns the size of the uploaded file.
+func (s *Stage) putArchive(ctx context.Context, remote, prefix string, archive *io.SectionReader, convert converter) (int64, error) {
 	var content io.Reader = archive
 	size := archive.Size()
 	if !s.hasTar {
 		// Communicators need the size first, so the archive is converted twice.
 		var counted byteCounter
-		if err := writePlain(&counted, io.NewSectionReader(archive, 0, size)); err != nil {
+		if err := convert(&counted, archive); err != nil {
 			return 0, err
 		}
 		reader, writer := io.Pipe()
 		defer func() { _ = reader.Close() }()
-		go func() { writer.CloseWithError(writePlain(writer, archive)) }()
+		go func() { writer.CloseWithError(convert(writer, archive)) }()
 		content, size = reader, int64(counted)
 	}
 	size += int64(len(prefix))
@@ -49,22 +52,30 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 // writePlain converts a .tar.gz archive to the plain format, which unpack.sh unpacks with only
 // the core utilities. That format has one shell command on each line, and the line "end" last.
 // The command `append SIZE FILE` is followed by that many bytes of the file.
-func writePlain(to io.Writer, archive io.Reader) error {
-	unzipped, err := gzip.NewReader(archive)
+func writePlain(to io.Writer, archive *io.SectionReader) error {
+	out := newPlainWriter(to)
+	if err := eachEntry(archive, out.entry); err != nil {
+		return err
+	}
+	out.line("end")
+	return out.Flush()
+}
+
+// eachEntry visits the entries of a .tar.gz archive, from its start.
+func eachEntry(archive *io.SectionReader, visit func(header *tar.Header, content io.Reader) error) error {
+	unzipped, err := gzip.NewReader(io.NewSectionReader(archive, 0, archive.Size()))
 	if err != nil {
 		return err
 	}
-	out := plainWriter{Writer: bufio.NewWriterSize(to, 256<<10), folders: map[string]bool{".": true}}
 	for entries := tar.NewReader(unzipped); ; {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			out.line("end")
-			return out.Flush()
+			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if err := out.entry(header, entries); err != nil {
+		if err := visit(header, entries); err != nil {
 			return err
 		}
 	}
@@ -74,6 +85,10 @@ type plainWriter struct {
 	*bufio.Writer
 	// folders are those that the commands so far have made.
 	folders map[string]bool
+}
+
+func newPlainWriter(to io.Writer) plainWriter {
+	return plainWriter{Writer: bufio.NewWriterSize(to, 256<<10), folders: map[string]bool{".": true}}
 }
 
 // line writes one command. Flush reports any error.

@@ -13,7 +13,7 @@ install_salt() {
 }
 
 unpack_portable() {
-	[ "$has_tar" ] || note "The guest lacks tar or gzip, so portable Salt is unpacked file by file, which is slower"
+	[ "$has_tar" ] || note "The guest lacks tar or gzip, so portable Salt is unpacked by the shell and its own Python, which is slower"
 	# Keep the output in a variable, since the disk may be full. Leave out tar's -m, since Python ignores
 	# its compiled files if the sources' modification times have changed.
 	unpack_output=$(export LC_ALL=C && unpack "$installer" 0 "$work" -xzof 2>&1)
@@ -29,9 +29,19 @@ unpack_portable() {
 		esac
 		fail "cannot unpack portable Salt (exit status $unpack_status)"
 	fi
-	if [ -e "$work/salt/bin/python3" ] && ! "$work/salt/bin/python3" -V >/dev/null; then
+	if portable_python_is_broken; then
 		fail "the Python in the portable archive does not start on this guest ($(uname -sm)); it must be built for that processor, and on Linux it needs glibc"
 	fi
+}
+
+portable_python_is_broken() { [ -e "$work/salt/bin/python3" ] && ! "$work/salt/bin/python3" -V >/dev/null; }
+
+# unpack_packages PYTHON_CODE PATTERN is a command of the archive that onedir.go writes, and ends unpack_plain.
+unpack_packages() {
+	# unpack_portable reports this fault.
+	portable_python_is_broken && exit 0
+	salt/bin/python3 -I -S -B -c "$1" "$2"
+	exit
 }
 
 run_bootstrap() {
