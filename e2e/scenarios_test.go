@@ -18,7 +18,9 @@ import (
 // commands are the scenarios' own commands. Each file adds its commands in an init function.
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){}
 
-const scenarioTimeout = 3 * time.Minute
+// scenarioTimeout ends a test that hangs. It is no measure of speed, so it is several times what a busy machine needs.
+// It has to stay below the `sleep 600` with which scenarios stand for a hang.
+const scenarioTimeout = 9 * time.Minute
 
 // TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/WORD for each word of its line "# salt:" or "# each:".
 func TestScenarios(t *testing.T) {
@@ -134,6 +136,9 @@ func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string
 			env.Setenv("HOME", home)
 			env.Setenv("PACKER_CACHE_DIR", filepath.Join(env.WorkDir, ".packer_cache"))
 			env.Values[guestsKey{}] = guests{}
+			// At its deadline, testscript stops only Packer's outer process, and then waits for the output of the others.
+			watchdog := time.AfterFunc(timeout, func() { killScenario(env.WorkDir) })
+			env.Defer(func() { watchdog.Stop() })
 			return os.Mkdir(home, 0o700)
 		},
 	})
