@@ -98,6 +98,7 @@ func header(t *testing.T, file, key string) []string {
 }
 
 func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string) {
+	refuseIdleChecks(t, file)
 	testenv.Tool(t, "packer")
 	testenv.Fetched(t, "guest", "usr", "sbin", "sshd")
 	vars := append(packerEnvironment(t, saltVersion),
