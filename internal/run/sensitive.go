@@ -88,8 +88,8 @@ func (r *Run) learnSecrets(text string) {
 	r.ReleaseOutput()
 }
 
-// learnQuoted is given pillar values that Salt's output may quote, and masks those whose keys name a secret. It does
-// nothing if the user has chosen what to mask with sensitive_pillar.
+// learnQuoted is given all of the pillar's values before a render error, which may quote them, and masks those whose
+// keys name a secret. It does nothing if the user has chosen what to mask with sensitive_pillar.
 func (r *Run) learnQuoted(text string) {
 	var quoted []struct{ Path, Value string }
 	if len(r.options.SensitivePillar) > 0 || json.Unmarshal([]byte(text), &quoted) != nil {

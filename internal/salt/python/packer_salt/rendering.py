@@ -2,12 +2,11 @@
 
 import os
 import traceback
-from collections.abc import Mapping
-from typing import Any, Callable, Dict, Iterator, Optional
+from typing import Any, Callable, Optional
 
 from salt.exceptions import SaltRenderError
 
-from packer_salt import hooks
+from packer_salt import hooks, sensitive
 from packer_salt.wire import Channel, clip
 
 # Salt marks the faulty line of a template like this.
@@ -30,7 +29,8 @@ def watch(channel: Channel) -> None:
             excerpt = "" if _MARK in str(error) else _excerpt(error)
             if not excerpt and not isinstance(error, SaltRenderError):
                 raise
-            channel.send_json("quoted", list(_quoted_pillar(hooks.pillar_of(args[0]), excerpt)))
+            # The error may show any of the pillar's values, in a form that only the plugin's mask recognises.
+            channel.send_json("quoted", sensitive.all_values(hooks.pillar_of(args[0])))
             # The Go package `advice` replaces this salt:// URL with the file's path on the host.
             first, _, rest = str(error).partition("\n---\n")
             described = f"{first.rstrip()}\nWhile rendering salt://{path}?saltenv={saltenv}"
@@ -52,13 +52,3 @@ def _excerpt(error: BaseException) -> str:
     shown = range(max(0, faulty - _LINES_AROUND), min(len(lines), faulty + _LINES_AROUND + 1))
     numbered = (f"{at + 1:4}  {clip(lines[at], _LINE_LIMIT)}{_MARK if at == faulty else ''}" for at in shown)
     return "\n---\nThese are the lines as rendered, after any Jinja:\n" + "\n".join(numbered) + "\n---"
-
-
-def _quoted_pillar(value: Any, excerpt: str, path: str = "") -> Iterator[Dict[str, str]]:
-    """Yield each pillar value that has a line in the excerpt, so that the plugin can mask the secret ones."""
-    if isinstance(value, (Mapping, list)):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _quoted_pillar(item, excerpt, f"{path}:{key}")
-    elif isinstance(value, (str, int)) and not isinstance(value, bool):
-        if any(line.strip() and line.strip() in excerpt for line in str(value).splitlines()):
-            yield {"path": path, "value": str(value)}

@@ -13,6 +13,7 @@ from packer_salt.wire import Channel
 
 # A list's index is optional in a path, so each nested list doubles the number of paths to a value. This limits it.
 _MAX_SPELLINGS = 64
+_SEQUENCES = (list, tuple, set, frozenset)
 
 
 def watch(patterns: Optional[List[str]], channel: Channel) -> None:
@@ -50,10 +51,8 @@ def find(pillar: Any, patterns: List[str]) -> Dict[str, Any]:
         matching = {p for p in patterns for path in paths if p == path or fnmatch.fnmatchcase(path, p)}
         matched.update(matching)
         covered = covered or bool(matching)
-        if covered and isinstance(value, bytes):
-            values.add(value.decode("utf-8", "replace"))
-        elif covered and value is not None and not isinstance(value, (bool, Mapping, list, tuple)):
-            values.add(str(value))
+        if covered:
+            values.update(_texts(value))
         for item_paths, item in _items(value, paths):
             visit(item, item_paths, covered)
 
@@ -63,11 +62,31 @@ def find(pillar: Any, patterns: List[str]) -> Dict[str, Any]:
     return {"values": sorted(values), "matched": sorted(matched), "complete": "_errors" not in pillar}
 
 
+def all_values(pillar: Any) -> List[Dict[str, str]]:
+    """Return each value in the pillar with its path, from which the plugin tells whether it is a secret."""
+
+    def visit(value: Any, path: str) -> Iterator[Dict[str, str]]:
+        for text in _texts(value):
+            yield {"path": path, "value": text}
+        for item_paths, item in _items(value, [path]):
+            yield from visit(item, item_paths[0])
+
+    return list(visit(pillar, ""))
+
+
+def _texts(value: Any) -> List[str]:
+    """Return how a single value is printed, or nothing for a collection, a boolean or None."""
+    if isinstance(value, bytes):
+        # Bytes that are not UTF-8 are printed with escapes.
+        return [value.decode("utf-8", "replace"), repr(value)[2:-1]]
+    return [] if value is None or isinstance(value, (bool, Mapping, *_SEQUENCES)) else [str(value)]
+
+
 def _items(value: Any, paths: List[str]) -> Iterator[Tuple[List[str], Any]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield [f"{path}:{key}" for path in paths], item
-    elif isinstance(value, (list, tuple)):
+    elif isinstance(value, _SEQUENCES):
         for index, item in enumerate(value):
             # As in pillar.get, a path may lead into a list with an index or without.
             yield [*(f"{path}:{index}" for path in paths), *paths][:_MAX_SPELLINGS], item
