@@ -30,7 +30,8 @@ func (v *visit) Keep(ctx context.Context) string {
 	}
 	call := "state.apply"
 	if names := cmp.Or(v.applied, strings.Join(v.States, ",")); names != "" {
-		call += " " + kept.Quote(v.Output.Clean(names))
+		// The names are not masked, or the command would not work. They have been on salt-call's command line anyway.
+		call += " " + kept.Quote(names)
 	}
 	return fmt.Sprintf("The guest keeps this run's Salt, settings and secrets. Edit the states in %s there, and try again with:\n    %s %s\n"+
 		"The next run removes all this, and so does:\n    %s", v.placeStates().top, kept.SaltCall, call, kept.Remove)
