@@ -14,15 +14,7 @@ _FOLDER = run.path("packages")
 # This file lists the folders to import from. It is written last, so it also shows that the installation is complete.
 _INSTALLED = os.path.join(_FOLDER, "installed.json")
 
-# With another sys.prefix, pip acts as in a virtual environment that sees Salt's packages: it does not install Salt
-# again, and removes nothing outside. The requirements are read from a file, since they may hold credentials.
-_PIP = """
-import json, runpy, sys
-_, sys.prefix, requirements, *options = sys.argv
-with open(requirements, encoding="utf-8") as file:
-    sys.argv = ["pip", "install", "--prefix", sys.prefix, *options, *json.load(file)]
-runpy.run_module("pip", run_name="__main__")
-"""
+_PIP = run.path("python", "packer_pip.py")
 _OPTIONS = ["--no-cache-dir", "--disable-pip-version-check", "--no-input", "--no-user", "--no-warn-script-location"]
 
 
@@ -69,7 +61,7 @@ def _pip() -> Tuple[int, List[str]]:
         os.mkdir(folder, 0o700)
     # Keep the caches of build tools, such as cargo, out of the image.
     private = dict.fromkeys(("TMPDIR", "XDG_CACHE_HOME", "CARGO_HOME"), scratch)
-    command = [sys.executable, "-B", *(["-I"] if sys.flags.isolated else []), "-X", "utf8", "-c", _PIP]
+    command = [sys.executable, "-B", *(["-I"] if sys.flags.isolated else []), "-X", "utf8", _PIP]
     try:
         done = subprocess.run(
             [*command, _FOLDER, run.settings()["packages_file"], *_OPTIONS, *wheels],
