@@ -65,7 +65,7 @@ func TestTargetsNameSubjectsOfTheirCase(t *testing.T) {
 	for _, c := range comparisons {
 		r := results{}
 		for _, s := range c.subjects {
-			r[s.name] = figures{seconds: []float64{1}}
+			r[s.name] = figures{seconds: []float64{1}, cpuSeconds: []float64{1}}
 		}
 		if len(r) != len(c.subjects) {
 			t.Errorf("%s: two subjects share a name", c.name)
@@ -104,7 +104,7 @@ func TestARunThatAppliesNothingIsRefused(t *testing.T) {
 	}
 }
 
-func TestMemoryIsThatOfTheProgramsInAFolder(t *testing.T) {
+func TestUsageIsThatOfTheProgramsInAFolder(t *testing.T) {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -113,10 +113,10 @@ func TestMemoryIsThatOfTheProgramsInAFolder(t *testing.T) {
 		t.Skip(err)
 	}
 	ballast := strings.Repeat("x", 30e6)
-	if got := watchMemory(filepath.Dir(self))(); got < float64(len(ballast))/1e6 || got > 500 {
-		t.Errorf("this test's peak is %v MB", got)
+	if got := watchUsage(filepath.Dir(self))(); got.megabytes < float64(len(ballast))/1e6 || got.megabytes > 500 {
+		t.Errorf("this test has used %+v", got)
 	}
-	if got := watchMemory(t.TempDir())(); got != 0 {
-		t.Errorf("an empty folder's peak is %v MB", got)
+	if got := watchUsage(t.TempDir())(); got != (usage{}) {
+		t.Errorf("an empty folder has used %+v", got)
 	}
 }

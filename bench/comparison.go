@@ -61,11 +61,15 @@ type figures struct {
 	seconds []float64
 	// megabytes is the plugin's peak memory over all rounds, if it was watched.
 	megabytes float64
-	failed    bool
+	// cpuSeconds is the plugin's own CPU time in each round, if it was watched.
+	cpuSeconds []float64
+	failed     bool
 }
 
-func (f figures) median() float64 {
-	sorted := slices.Sorted(slices.Values(f.seconds))
+func (f figures) median() float64 { return median(f.seconds) }
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
@@ -102,6 +106,7 @@ func (l *lab) compare(ctx context.Context, c comparison, rounds int) (outcome, e
 			switch {
 			case err == nil:
 				f.seconds, f.megabytes = append(f.seconds, t.elapsed.Seconds()), max(f.megabytes, t.megabytes)
+				f.cpuSeconds = append(f.cpuSeconds, t.cpuSeconds)
 				log.Printf("%s, round %d, %s: %.2f s", c.name, round+1, s.name, t.elapsed.Seconds())
 			case s.mayFail && ctx.Err() == nil && errors.Is(err, errCommand):
 				f.failed = true

@@ -52,9 +52,9 @@ func runWatched(ctx context.Context, t *trial) error { return t.buildWatched(ctx
 func (t *trial) buildWatched(ctx context.Context, more block) error {
 	options := maps.Clone(masterlessBlock)
 	maps.Copy(options, more)
-	peak := watchMemory(t.plugins)
+	used := watchUsage(t.plugins)
 	err := t.build(ctx, "packer", t.plugins, options)
-	if t.megabytes = peak(); err != nil {
+	if t.usage = used(); err != nil {
 		return err
 	}
 	if t.megabytes == 0 {

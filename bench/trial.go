@@ -34,8 +34,8 @@ type trial struct {
 	// packages are those that the states install.
 	packages []string
 
-	elapsed   time.Duration
-	megabytes float64
+	elapsed time.Duration
+	usage
 }
 
 // try runs a subject once, and checks that the guest then has what the states describe.

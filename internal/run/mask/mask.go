@@ -1,18 +1,15 @@
 // Package mask hides secret values in text that Salt or a guest produced.
 //
 // A secret rarely comes back as it was given: it is quoted, escaped or URL-encoded, often several times over, and Salt
-// wraps and shortens long values. So each text is searched twice, as it stands and with all quoting undone, and parts
-// of a long secret are hidden too.
+// wraps and shortens long values. So each text is searched as it stands, with its escapes decoded, and with all quoting
+// undone, and parts of a long secret are hidden too. The work follows the size of the text, whatever the number of secrets.
 //
 // This is our own code because Packer's filter for sensitive variables replaces only exact copies of a value, and HCL
 // templates do not tell a plugin which values those are.
 package mask
 
 import (
-	"hash/maphash"
-	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,20 +35,9 @@ const fragment = 16
 var (
 	secretName = regexp.MustCompile(`pass|pwd|secret|token|key|credential|auth|(^|[^a-z])(pw|pin|psk)($|[^a-z])`)
 	credential = regexp.MustCompile(`://([^/:@\s]*:)?([^/\s]+)@`)
-	// ownMark matches the marks that the plugin itself puts into a text. They are never masked, since it reads them
-	// again later.
-	ownMark = regexp.MustCompile(Replacement + `|\[\d+ (characters|lines) left out\]`)
-	// The masker searches for pieces of secrets, which it stores as hashes. Each kind of piece is hashed with its own
-	// seed, so that one sorted list can hold all kinds.
-	//
-	// anywhere is for pieces that are hidden wherever they occur: a whole short secret, or a fragment of a long one.
-	anywhere = maphash.MakeSeed()
-	// head and tail are for the first and last words of a secret. When a secret is wrapped at a space, its head ends
-	// one line and its tail starts the next.
-	head, tail = maphash.MakeSeed(), maphash.MakeSeed()
-	// quotedEnd is for the first or last piece of a secret that starts or ends with a quote or a backslash. The quotes
-	// next to such a piece are hidden with it.
-	quotedEnd = maphash.MakeSeed()
+	// ownMarks match the marks that the plugin itself puts into a text. They are never masked, since it reads them
+	// again later. As one expression they would have no fixed start, and the search would be far slower.
+	ownMarks = []*regexp.Regexp{regexp.MustCompile(Replacement), regexp.MustCompile(`\[\d+ (characters|lines) left out\]`)}
 )
 
 // NamesSecret reports whether a key or a variable of this name probably holds a secret.
@@ -61,17 +47,11 @@ func NamesSecret(name string) bool { return secretName.MatchString(strings.ToLow
 type Masker struct {
 	mu      sync.Mutex
 	secrets map[secret]bool
-	// tiny are the secrets that are too short to be pieces. They are compared directly.
-	tiny []string
 
 	// The fields below are an index of secrets. It is built only when text is masked, since Packer checks a block
 	// several times before it runs it. indexed is how many secrets the index has.
 	indexed int
-	// pieces are sorted hashes.
-	pieces []uint64
-	// sizes saves most look-ups in pieces. sizes[a][b] has bit n-1 set if an `anywhere` piece of n bytes starts with
-	// the bytes a and b.
-	sizes *[256][256]uint16
+	pieces  *pieces
 }
 
 type secret struct {
@@ -124,12 +104,11 @@ func IsSecret(value string, named bool) bool {
 }
 
 func (m *Masker) index() {
-	m.indexed, m.tiny, m.sizes = len(m.secrets), nil, new([256][256]uint16)
 	size := 0
 	for s := range m.secrets {
 		size += len(s.value)
 	}
-	m.pieces = make([]uint64, 0, 2*size)
+	m.indexed, m.pieces = len(m.secrets), &pieces{hashes: make([]uint64, 0, 2*size)}
 	for s := range m.secrets {
 		m.addForms(s.value, m.addPieces)
 		if len(s.value) < 2*fragment && strings.ContainsFunc(s.value, needsEscape) {
@@ -147,8 +126,7 @@ func (m *Masker) index() {
 			}
 		}
 	}
-	slices.Sort(m.pieces)
-	m.pieces = slices.Compact(m.pieces)
+	m.pieces.seal()
 }
 
 // addForms calls add for the secret as it is, and without its quoting.
@@ -156,7 +134,7 @@ func (m *Masker) addForms(secret string, add func(string)) {
 	add(secret)
 	bare := strings.TrimSpace(unquoteText(secret))
 	// If a secret is nearly all quotes, the few characters that remain would match in any text.
-	if len(bare) < minNamedSecret {
+	if len(bare) < min(minNamedSecret, utf8.RuneCountInString(secret)) {
 		return
 	}
 	if bare != secret {
@@ -187,28 +165,14 @@ func (m *Masker) addIfShort(line string) {
 }
 
 func (m *Masker) addPieces(secret string) {
-	if len(secret) < minNamedSecret {
-		m.tiny = append(m.tiny, secret, url.QueryEscape(secret))
-		return
-	}
 	size := min(len(secret), fragment)
 	for start := 0; start+size <= len(secret); start++ {
 		// Skip a fragment that is only white space or a separator such as -----. Every log has those, and they give
 		// nothing away.
 		if piece := secret[start : start+size]; size == len(secret) || strings.ContainsFunc(piece, isNotFiller) {
-			m.add(anywhere, piece)
-			m.sizes[piece[0]][piece[1]] |= 1 << (size - 1)
+			m.pieces.add(anywhere, piece)
 		}
 	}
-}
-
-func (m *Masker) add(kind maphash.Seed, piece string) {
-	m.pieces = append(m.pieces, maphash.String(kind, piece))
-}
-
-func (m *Masker) has(kind maphash.Seed, piece string) bool {
-	_, found := slices.BinarySearch(m.pieces, maphash.String(kind, piece))
-	return found
 }
 
 func isNotFiller(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
@@ -217,17 +181,17 @@ func isNotFiller(r rune) bool { return !strings.ContainsRune(" \t\r\n-=#*", r) }
 func (m *Masker) addEnds(secret, bare string) {
 	for size := minNamedSecret; size < min(fragment, len(bare)); size++ {
 		if bare[size] == ' ' {
-			m.add(head, bare[:size])
+			m.pieces.add(head, bare[:size])
 		}
 		if start := len(bare) - size; bare[start-1] == ' ' {
-			m.add(tail, bare[start:])
+			m.pieces.add(tail, bare[start:])
 		}
 	}
 	size := min(len(bare), fragment)
 	if isQuoting(rune(secret[0])) {
-		m.add(quotedEnd, bare[:size])
+		m.pieces.add(quotedEnd, bare[:size])
 	}
 	if isQuoting(rune(secret[len(secret)-1])) {
-		m.add(quotedEnd, bare[len(bare)-size:])
+		m.pieces.add(quotedEnd, bare[len(bare)-size:])
 	}
 }

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -35,6 +36,7 @@ func TestMask(t *testing.T) {
 		{"word", "nancy-2024", `DOMAIN\nancy-2024`, `DOMAIN\#`},
 		{"word", `tiger's1`, `'DOM\\tiger\'s1'`, `'DOM\\#'`},
 		{"password", `it's`, `'it\'s' 'it''s' its`, `'#' '#' its`},
+		{"password", `it's`, `"it\u0027s" it&#39;s it%27s`, `"#" # #`},
 		{"password", "open", "no pending", "no pending"},
 		{"password", `a'"\`, `a'"\ and a`, "# and a"},
 		{"word", "pässwörd😀", `p\u00e4ssw\u00f6rd\ud83d\ude00 p\xE4ssw\xF6rd\U0001F600 p\xc3\xa4ssw\xc3\xb6rd\xf0\x9f\x98\x80`, "# # #"},
@@ -68,5 +70,32 @@ func TestChosenValuesAreMaskedHoweverShortAndOnlyOnce(t *testing.T) {
 	const want = "-p<sensitive> ?<sensitive> [17 characters left out] <sensitive>"
 	if got := m.Mask(m.Mask("-p7 ?a%26 [17 characters left out] s")); got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAShortChosenValueIsMaskedInEveryForm(t *testing.T) {
+	for value, forms := range map[string]string{
+		"a&": `a\u0026 a&amp; a%2526`, "x y": "x+y x%20y", "a+": "a%2B", "é1": `\u00e91 \xE91 %C3%A91`, "a'": `a\u0027 a\'`,
+	} {
+		var m Masker
+		m.AddChosen(value)
+		for form := range strings.FieldsSeq(forms) {
+			if got := m.Mask("a: " + form); got != "a: "+Replacement {
+				t.Errorf("with %q, %s becomes %q", value, form, got)
+			}
+		}
+	}
+}
+
+func TestEachOfManySecretsIsFoundAndNothingElse(t *testing.T) {
+	var m Masker
+	for n := 0; n < 20000; n += 2 {
+		m.AddChosen("<" + strconv.Itoa(n) + ">")
+	}
+	for n := range 20000 {
+		text := "<" + strconv.Itoa(n) + ">"
+		if got := m.Mask(text); (got == Replacement) != (n%2 == 0) {
+			t.Fatalf("%s becomes %s", text, got)
+		}
 	}
 }

@@ -41,19 +41,24 @@ func (m *Masker) find(text string) []bool {
 		}
 	}
 	for start := range len(text) {
-		hide(start, start+m.longestPiece(text[start:]))
-		for _, secret := range m.tiny {
-			if strings.HasPrefix(text[start:], secret) {
-				hide(start, start+len(secret))
-			}
-		}
+		hide(start, start+m.pieces.longest(text[start:]))
 	}
-	m.findUnquoted(unquote(text), hide)
-	m.findFolded(text, hide)
+	bare := withSources(text)
+	// Search before the quotes go too, for a secret of which too little is left without them.
+	if bare.decodeEscapes() {
+		m.findUnquoted(bare, hide)
+	}
+	bare.dropQuoting()
+	m.findUnquoted(bare, hide)
+	if m.pieces.foldable {
+		m.findFolded(text, hide)
+	}
 	// Leave our own marks intact: a text is often masked twice, and a short secret may occur inside a mark.
 	if slices.Contains(hidden, true) {
-		for _, mark := range ownMark.FindAllStringIndex(text, -1) {
-			clear(hidden[mark[0]:mark[1]])
+		for _, ownMark := range ownMarks {
+			for _, mark := range ownMark.FindAllStringIndex(text, -1) {
+				clear(hidden[mark[0]:mark[1]])
+			}
 		}
 	}
 	return hidden
@@ -78,27 +83,13 @@ func (m *Masker) Cut(text string) (ready, rest string) {
 	return text[:end], text[end:]
 }
 
-// longestPiece returns the length of the longest piece that text starts with, or 0.
-func (m *Masker) longestPiece(text string) int {
-	if len(text) < minNamedSecret {
-		return 0
-	}
-	sizes := m.sizes[text[0]][text[1]]
-	for size := min(len(text), fragment); sizes != 0 && size > 0; size-- {
-		if sizes&(1<<(size-1)) != 0 && m.has(anywhere, text[:size]) {
-			return size
-		}
-	}
-	return 0
-}
-
 // findUnquoted calls hide for each part of the text that is a secret once its quoting is undone.
 func (m *Masker) findUnquoted(bare unquoted, hide func(start, end int)) {
 	for start := range len(bare.text) {
-		size := m.longestPiece(bare.text[start:])
+		size := m.pieces.longest(bare.text[start:])
 		switch {
 		case size == 0:
-		case m.has(quotedEnd, bare.text[start:start+size]):
+		case m.pieces.has(quotedEnd, bare.text[start:start+size]):
 			hide(bare.end(start-1), bare.start(start+size))
 		default:
 			hide(bare.start(start), bare.end(start+size-1))
@@ -114,10 +105,10 @@ func (m *Masker) findFolded(text string, hide func(start, end int)) {
 		bare := unquote(line)
 		words := strings.TrimSuffix(bare.text, " ")
 		for size := minNamedSecret; size < fragment && size <= len(words); size++ {
-			if start := len(words) - size; m.has(head, words[start:]) {
+			if start := len(words) - size; m.pieces.has(head, words[start:]) {
 				hide(offset+bare.start(start), offset+bare.end(len(words)-1))
 			}
-			if line[0] == ' ' && size < len(words) && m.has(tail, words[1:1+size]) {
+			if line[0] == ' ' && size < len(words) && m.pieces.has(tail, words[1:1+size]) {
 				hide(offset+bare.start(1), offset+bare.end(size))
 			}
 		}

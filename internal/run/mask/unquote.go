@@ -41,23 +41,33 @@ func (u unquoted) end(i int) int {
 	return int(u.sources[i].end)
 }
 
-func unquote(original string) unquoted {
+// withSources returns original with nothing undone yet.
+func withSources(original string) unquoted {
 	u := unquoted{text: original, sources: make([]span, len(original)), originalSize: len(original)}
 	for i := range u.sources {
 		u.sources[i] = span{int32(i), int32(i + 1)}
 	}
-	u.undoQuoting()
+	return u
+}
+
+func unquote(original string) unquoted {
+	u := withSources(original)
+	u.decodeEscapes()
+	u.dropQuoting()
 	return u
 }
 
 // unquoteText is unquote without the positions in the original, which for a large secret take far more memory than the text.
 func unquoteText(original string) string {
 	u := unquoted{text: original}
-	u.undoQuoting()
+	u.decodeEscapes()
+	u.dropQuoting()
 	return u.text
 }
 
-func (u *unquoted) undoQuoting() {
+// decodeEscapes decodes all layers of escapes, and reports whether there were any.
+func (u *unquoted) decodeEscapes() bool {
+	size := len(u.text)
 	for range maxLayers {
 		before := len(u.text)
 		if strings.ContainsAny(u.text, `%&\`) {
@@ -67,6 +77,11 @@ func (u *unquoted) undoQuoting() {
 			break
 		}
 	}
+	return len(u.text) < size
+}
+
+// dropQuoting removes quotes, backslashes and control characters, and reduces each run of white space to one space.
+func (u *unquoted) dropQuoting() {
 	afterSpace := false
 	u.rewrite(func(text string) (string, int) {
 		r, size := utf8.DecodeRuneInString(text)
