@@ -37,6 +37,7 @@ func (a *attempt) reach(ctx context.Context, finished []string) error {
 		Resumed:      a.started,
 		Finished:     finished,
 	}
+	a.needs.Resumed = a.started
 	deadline := time.Now().Add(a.plan.StartRetryTimeout)
 	for tries := 0; ; tries++ {
 		opts.Needs = a.needs

@@ -42,8 +42,11 @@ type Needs struct {
 	Token string
 	// Abandoned is the ID of an earlier attempt that may still be running. The probe stops it and removes its folders.
 	Abandoned string
-	// AfterReboot is whether this run has rebooted the guest. It then goes on in the work folder from before the reboot.
+	// AfterReboot is whether this run has probed the guest before, with or without a reboot since. The probe then
+	// replaces the earlier staging folders, and the script goes on in the earlier work folder if there is one.
 	AfterReboot bool
+	// Resumed is whether states ran before a reboot. The script then fails if the earlier work folder is gone.
+	Resumed bool
 	// WantsBoot is whether Facts.Boot is needed even where it is slow to find out.
 	WantsBoot bool
 	// TempDir is temp_config_dir.
@@ -134,6 +137,7 @@ type Job struct {
 	PlaceFirst bool
 	Clean      bool
 	// MayReboot asks the script to pause instead of cleaning up when the guest reboots, so that the run can go on.
+	// It also asks for a work folder that outlasts a reboot.
 	MayReboot bool
 	// MayKeep is whether Guest.Keep may be called if the run fails, as with -on-error=ask or abort.
 	MayKeep bool

@@ -139,6 +139,7 @@ func (m *masterless) script(j job.Job) string {
 		"clean":          shell.Flag(j.Clean),
 		"may_keep":       shell.Flag(j.MayKeep),
 		"may_reboot":     shell.Flag(j.MayReboot),
+		"resumed":        shell.Flag(m.needs.Resumed),
 		"needs_programs": shell.Flag(j.NeedsPrograms || j.Installer != nil && j.Installer.Method == installer.Portable),
 		"arguments":      j.Arguments,
 		"install_method": "",

@@ -101,6 +101,7 @@ func (s *stage) script(j job.Job) string {
 	facts := s.Facts()
 	given := variables{
 		"work":             s.work,
+		"resumed":          s.needs.Resumed,
 		"saltRoot":         s.saltRoot(),
 		"configDir":        facts.ConfigDir,
 		"saltCall":         facts.SaltCall,

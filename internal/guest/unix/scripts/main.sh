@@ -4,14 +4,41 @@
 #
 # It calls three functions of work.sh: do_work is the worker, end_work undoes the worker's changes outside
 # the work folder, and pause_work reduces that folder to what the run needs after a reboot.
-# Given: id, upload_dir, secrets_dir, returning, may_reboot, may_keep, needs_programs. The archive follows the last line.
+# Given: id, upload_dir, secrets_dir, returning, resumed, may_reboot, may_keep, needs_programs. The archive follows the last line.
 
 # can_run_programs is false if the work folder is on a noexec mount.
 can_run_programs() {
 	echo '#!/bin/sh' >"$work/try" && chmod 700 "$work/try" && "$work/try" 2>/dev/null
 }
 
-# make_work sets work to the work folder, which it creates in the first usable place, or finds again after a reboot.
+# outlasts_reboot FOLDER is false for a folder in memory, and for one in /tmp, which many systems empty as they boot.
+outlasts_reboot() (
+	cd -P "$1" 2>/dev/null || exit
+	case $PWD/ in /tmp/* | /private/tmp/* | /run/*) exit 1 ;; esac
+	case $(stat -f -c %T . 2>/dev/null) in tmpfs | ramfs) exit 1 ;; esac
+)
+
+# find_work sets work to the work folder from before a reboot, or returns false if there is none.
+find_work() {
+	for place in ${temp_dir:+"$temp_dir"} $work_places $disk_places; do
+		[ "$place" = . ] && place=$PWD
+		work=${place%/}/$id.work
+		# shellcheck disable=SC3067 # every sh that we meet has test -O
+		[ ! -h "$work" ] && [ -O "$work" ] && return
+	done
+	return 1
+}
+
+# make_work_in PLACE creates the work folder there, or returns false if the place is not usable.
+make_work_in() {
+	work=${1%/}/$id.work
+	mkdir -m 700 "$work" 2>/dev/null || return
+	[ -z "$needs_programs" ] || can_run_programs && return
+	rm -rf "$work"
+	return 1
+}
+
+# make_work sets work to a new work folder, in the first usable place.
 # A temp_config_dir in /tmp or /var/tmp is tried last, since states often empty those.
 make_work() {
 	# shellcheck disable=SC2086
@@ -20,22 +47,31 @@ make_work() {
 	/ | /tmp/* | /var/tmp/*) ;;
 	*) set -- "$temp_dir" "$@" ;;
 	esac
+	if [ "$may_reboot" ]; then
+		for place in "$@" $disk_places; do
+			[ "$place" = . ] && place=$PWD
+			outlasts_reboot "${place:-/}" && make_work_in "$place" && return
+		done
+	fi
 	for place; do
-		work=${place%/}/$id.work
-		# shellcheck disable=SC3067 # every sh that we meet has test -O
-		if [ "$returning" ] && [ -O "$work" ]; then
-			# After a sudden reboot, this has not been done yet.
-			pause_work
-		else
-			mkdir -m 700 "$work" 2>/dev/null || continue
-		fi
-		if [ -z "$needs_programs" ] || can_run_programs; then
-			echo "$$ $boot" >"$work/pid"
-			return 0
-		fi
-		rm -rf "$work"
+		make_work_in "$place" && return
 	done
 	return 1
+}
+
+# open_work sets work to the work folder from before a reboot, or to a new one, and marks it as this process's.
+open_work() {
+	if [ "$returning" ] && find_work; then
+		# After a sudden reboot, this has not been done yet.
+		pause_work
+	elif [ "$resumed" ]; then
+		remove_staging
+		fail "the working folder $id.work is gone from the guest after the reboot, and with it all that the run needs to go on and to clean up; keep the states from removing it or mounting over it, or set temp_config_dir to a folder on a disk that they leave alone"
+	elif ! make_work; then
+		remove_staging
+		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
+	fi
+	echo "$$ $boot" >"$work/pid"
 }
 
 # remove_kept_runs removes what earlier failed runs have kept for the user, with -on-error=ask or abort.
@@ -125,10 +161,7 @@ supervise() {
 	trap 'stopped=1' HUP TERM
 	trap : PIPE
 	[ "$secrets_dir" ] && rm -f "$secrets_dir/password"
-	if ! make_work; then
-		remove_staging
-		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
-	fi
+	open_work
 	remove_kept_runs
 	remove_dead_runs
 	open_parent_folders

@@ -1,6 +1,6 @@
 # The work itself: unpack, get Salt, and run salt-call, which places the trees. It may be
 # killed at any point, so whatever the cleanup has to know is written to files.
-# Given: uploadDir, work, upload, treeBytes, stateTree, pillarTree, configDir, placeFirst, arguments.
+# Given: uploadDir, work, resumed, upload, treeBytes, stateTree, pillarTree, configDir, placeFirst, arguments.
 
 # Read-Secret decrypts an entry of the upload, whose first block is the IV.
 function Read-Secret($name) {
@@ -14,6 +14,9 @@ function Read-Secret($name) {
 
 # Invoke-Work returns salt-call's exit status.
 function Invoke-Work {
+	if ($resumed -and -not (Test-Folder $work)) {
+		throw "the working folder `"$work`" is gone from the guest after the reboot, and with it all that the run needs to go on and to clean up; keep the states from removing it, or set temp_config_dir to a folder on a disk that they leave alone"
+	}
 	try {
 		New-RootFolder (Get-Parent $work) -Readable
 		New-ProtectedFolder (ConvertTo-LongPath $work)
