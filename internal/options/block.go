@@ -58,6 +58,7 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			UnmaskedSecrets:  data.unmaskedSecrets,
 			Advice:           advice.Situation{CanInstallExtensions: provisioner == "salt-masterless", FindFile: data.Roots.States.Find},
 			LogIsShown:       logIsShown,
+			Block:            thisBlock(folder),
 		}),
 	}, err
 }

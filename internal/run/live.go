@@ -37,6 +37,7 @@ func (r *Run) BeginPass() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.live = newLive()
+	r.passes++
 }
 
 // Applying tells the user that Salt has started to apply the named states, or the highstate if states is empty.
@@ -45,6 +46,7 @@ func (r *Run) Applying(states, saltVersion string) {
 	r.mu.Lock()
 	r.options.Advice.SaltVersion = saltVersion
 	r.startWait(mainWait, "preparing the states")
+	r.reportIsOutdated()
 	r.mu.Unlock()
 	if series := python.Series(saltVersion); series > python.NewestTested && !r.warnedOfSalt {
 		r.warnedOfSalt = true
@@ -66,6 +68,7 @@ func (r *Run) stateStarts(text string) {
 	}
 	r.running[key], r.lastStarted = state, title
 	r.startWait(key, "running "+title)
+	r.reportIsOutdated()
 }
 
 func (r *Run) endState(key string) {
@@ -91,6 +94,7 @@ func (r *Run) stateEnds(text string) {
 		if !verifying {
 			r.ended[state.Tag] = state
 		}
+		r.reportIsOutdated()
 	}
 	r.mu.Unlock()
 	if verifying {
@@ -117,9 +121,12 @@ func (r *Run) show(state result.State) {
 		label = "FAILED"
 	}
 	line := fmt.Sprintf("  %-9s %s (%s)", label, r.title(state), duration(state.Milliseconds))
-	if state.Blocked() {
+	switch {
+	case state.Blocked():
 		r.Record(line)
-	} else {
+	case state.Status == result.Failed:
+		r.console.Error(line)
+	default:
 		r.console.Say(line)
 	}
 }

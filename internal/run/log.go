@@ -112,7 +112,7 @@ func (r *Run) addToLog(entry report.LogEntry) {
 
 func (r *Run) showLog(entry report.LogEntry) {
 	if !r.options.LogIsShown {
-		r.console.Say(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message, logLines))))
+		r.console.Error(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message, logLines))))
 	}
 }
 

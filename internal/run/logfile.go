@@ -66,13 +66,10 @@ func (l *logFile) close() error {
 	return cmp.Or(l.err, file.Close())
 }
 
-// OpenLog opens log_file, if that is set. The first attempt empties the file, and later attempts append to it.
-func (r *Run) OpenLog(attempt int) error {
+// openLog opens log_file. It empties the file if fresh is set, and appends to it otherwise.
+func (r *Run) openLog(attempt int, fresh bool) error {
 	path, flags := r.options.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND
-	if path == "" {
-		return nil
-	}
-	if attempt == 1 {
+	if fresh {
 		flags |= os.O_TRUNC
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o755)

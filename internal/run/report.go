@@ -10,7 +10,12 @@ import (
 )
 
 func (r *Run) report(outcome Outcome, notIdempotent []result.State, forgiven bool, problems ...error) report.Report {
+	r.mu.Lock()
+	r.timePhase()
+	phases, log, formulas := slices.Clone(r.phases), slices.Clone(r.log.entries), slices.Clone(r.formulas)
+	r.mu.Unlock()
 	rep := report.Report{
+		RunUUID:         r.options.Block.Run,
 		Provisioner:     r.options.Provisioner,
 		BuildName:       r.options.BuildName,
 		StartedAt:       r.started.UTC().Truncate(time.Second),
@@ -21,10 +26,10 @@ func (r *Run) report(outcome Outcome, notIdempotent []result.State, forgiven boo
 		Passes:          outcome.Passes,
 		Reboots:         outcome.Reboots,
 		Attempts:        outcome.Attempts,
-		Phases:          r.phases,
-		Log:             r.log.entries,
+		Phases:          phases,
+		Log:             log,
 		NotIdempotent:   r.reportStates(notIdempotent),
-		Formulas:        r.formulas,
+		Formulas:        formulas,
 		EarlierAttempts: outcome.Earlier,
 	}
 	for _, name := range slices.Sorted(maps.Keys(outcome.Packages)) {
@@ -65,6 +70,14 @@ func (r *Run) reportStates(states []result.State) []report.State {
 		all = append(all, entry)
 	}
 	return all
+}
+
+// firstID returns the id of the first state, or "" if there is none.
+func (r *Run) firstID(states []result.State) string {
+	if len(states) == 0 {
+		return ""
+	}
+	return r.Clean(states[0].ID)
 }
 
 func count(res *result.Result) report.Counts {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/claim"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
@@ -35,6 +36,8 @@ type Options struct {
 	Advice advice.Situation
 	// LogIsShown is whether the user gets Salt's own log, so that its warnings need not be shown again.
 	LogIsShown bool
+	// Block finds the other blocks that write ReportFile or LogFile.
+	Block claim.Block
 }
 
 // Outcome is what the engine knows at the end of an attempt. After a fault, some fields may be empty.
@@ -63,8 +66,13 @@ type Run struct {
 	options Options
 	console *logFile
 	started time.Time
+	attempt int
+	updates updates
+	// warnedOfSharing is whether the user knows that another block writes report_file too.
+	warnedOfSharing bool
 
 	mu           sync.Mutex
+	passes       int
 	phases       []report.Phase
 	phaseStarted time.Time
 	live
@@ -79,7 +87,8 @@ type Run struct {
 func New(console Console, options Options) *Run {
 	return &Run{
 		options: options, console: &logFile{Console: console}, started: time.Now(),
-		live: newLive(), waits: map[string]*wait{}, sensitive: sensitivePillar{matched: map[string]bool{}},
+		updates: updates{due: make(chan struct{}, 1), stop: func() {}},
+		live:    newLive(), waits: map[string]*wait{}, sensitive: sensitivePillar{matched: map[string]bool{}},
 	}
 }
 
@@ -96,14 +105,15 @@ func (r *Run) AddFormula(formula report.Formula) {
 func (r *Run) Phase(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.endPhase()
+	r.timePhase()
 	r.phases, r.phaseStarted = append(r.phases, report.Phase{Name: name}), time.Now()
 	r.verifying = r.verifying || name == "verify"
 	r.endWaits()
 	r.startWait(mainWait, cmp.Or(phaseWaits[name], "waiting for the guest"))
 }
 
-func (r *Run) endPhase() {
+// timePhase records how long the phase that is under way has taken so far.
+func (r *Run) timePhase() {
 	if len(r.phases) > 0 {
 		r.phases[len(r.phases)-1].Milliseconds = since(r.phaseStarted)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
@@ -107,5 +108,21 @@ func TestHostileTextStaysTextAndSecretsGo(t *testing.T) {
 		if err := decode([]byte(report), new(struct{})); err != nil || !strings.Contains(report, "printed") || !strings.Contains(output, "printed") {
 			t.Errorf("%s: %v in %s", name, err, report)
 		}
+	}
+}
+
+// redConsole keeps only what Packer shows in red.
+type redConsole struct{ console }
+
+func (*redConsole) Say(string) {}
+
+func TestBadNewsIsRed(t *testing.T) {
+	var out redConsole
+	r := New(&out, Options{Masker: &mask.Masker{}})
+	r.HandleMessage(wire.Log, `{"level": "error", "message": "no disk"}`)
+	_, _ = r.Finish(Outcome{Result: states(result.Changed, result.Failed)}, nil)
+	want := regexp.MustCompile(`^Salt error: no disk\n  FAILED .*\nSummary: .* 1 failed\nFailed: .*\n.*\n$`)
+	if !want.MatchString(out.String()) {
+		t.Errorf("got\n%s", &out)
 	}
 }

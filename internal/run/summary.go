@@ -31,7 +31,7 @@ func (r *Run) summarize(outcome Outcome) {
 	}
 	slices.Sort(warnings)
 	for _, warning := range slices.Compact(warnings) {
-		r.console.Say("Warning: " + r.line(warning, detailWidth))
+		r.console.Error("Warning: " + r.line(warning, detailWidth))
 	}
 
 	c, heading := count(res), "Summary"
@@ -48,7 +48,11 @@ func (r *Run) summarize(outcome Outcome) {
 	if outcome.Reboots > 0 {
 		summary += ", with " + plural(outcome.Reboots, "reboot")
 	}
-	r.console.Say(summary)
+	if c.Failed > 0 || outcome.CutOff {
+		r.console.Error(summary)
+	} else {
+		r.console.Say(summary)
+	}
 
 	var slowest []string
 	byTime := slices.DeleteFunc(slices.Clone(res.States), result.State.Blocked)

@@ -16,8 +16,8 @@ import (
 //
 // fault is the error that kept the run from ending properly, if any. It fails the build even with no_exit_on_failure.
 func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
+	r.updates.stop()
 	r.mu.Lock()
-	r.endPhase()
 	r.endWaits()
 	r.mu.Unlock()
 
@@ -48,9 +48,7 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 	if fault != nil {
 		interrupted = r.stillRunning()
 	}
-	if len(interrupted) > 0 {
-		fault = fmt.Errorf("%w\nInterrupted: %s", fault, r.list(interrupted))
-	}
+	fault = r.interruption(fault, interrupted)
 
 	forgiven := fault == nil && reported != nil && r.options.NoExitOnFailure
 	verdict := errors.Join(fault, reported)
@@ -74,18 +72,22 @@ func (r *Run) Finish(outcome Outcome, fault error) (report.Attempt, error) {
 	}
 
 	rep := r.report(outcome, notIdempotent, forgiven, fault, reported)
-	if len(interrupted) > 0 {
-		rep.Interrupted = r.Clean(interrupted[0].ID)
-	}
-	if path := r.options.ReportFile; path != "" {
-		if err := rep.Write(path); err != nil {
-			verdict = errors.Join(verdict, fmt.Errorf("report_file: cannot write %q: %w", path, err))
-		}
+	rep.Interrupted = r.firstID(interrupted)
+	if _, err := r.writeReport(rep); err != nil {
+		verdict = errors.Join(verdict, err)
 	}
 	if verdict == nil {
 		return report.Attempt{}, nil
 	}
 	return rep.AsAttempt(), errors.New(r.Clean(verdict.Error()))
+}
+
+// interruption adds to a fault the states that it has interrupted, if any.
+func (r *Run) interruption(fault error, states []result.State) error {
+	if len(states) == 0 {
+		return fault
+	}
+	return fmt.Errorf("%w\nInterrupted: %s", fault, r.list(states))
 }
 
 // failure returns an error for Salt's own errors or for the failed states, or nil if there are none.

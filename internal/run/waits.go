@@ -38,8 +38,32 @@ type wait struct {
 	what  string
 	since time.Time
 	timer *time.Timer
-	// renders is whether Salt is rendering the SLS files. They share one timer, and what names the current file.
-	renders bool
+	// rendering is set while Salt renders the SLS files. They share one timer, so that many quick files get a notice too.
+	rendering *rendering
+}
+
+// rendering has the SLS file that Salt is rendering, and the slowest of those before it.
+type rendering struct {
+	file, slowest string
+	since         time.Time
+	slowestTook   time.Duration
+}
+
+// notice returns the line that says how long the run has waited, and for what.
+func (w *wait) notice() string {
+	waited := time.Since(w.since).Round(time.Second)
+	if w.rendering == nil {
+		return fmt.Sprintf("Still %s (%s)", w.what, waited)
+	}
+	current := time.Since(w.rendering.since).Round(time.Second)
+	times := current.String()
+	if waited > current {
+		times += fmt.Sprintf(", and %s for all files", waited)
+	}
+	if took := w.rendering.slowestTook.Round(time.Second); took > current {
+		times += fmt.Sprintf("; %s took %s", w.rendering.slowest, took)
+	}
+	return fmt.Sprintf("Still rendering %s (%s)", w.rendering.file, times)
 }
 
 // Await sets what the run waits for from now on. what follows the word "Still" in the notices.
@@ -50,17 +74,22 @@ func (r *Run) Await(what string) {
 }
 
 func (r *Run) rendering(address string) {
-	what := "rendering " + r.line(address, detailWidth)
+	file := r.line(address, detailWidth)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A state may call state.sls, which renders files too. The notices then keep naming that state.
 	if _, inState := r.running[mainWait]; inState {
 		return
 	}
-	if w := r.waits[mainWait]; w == nil || !w.renders {
-		r.startWait(mainWait, what)
+	if w := r.waits[mainWait]; w == nil || w.rendering == nil {
+		r.startWait(mainWait, "")
+		r.waits[mainWait].rendering = &rendering{since: time.Now()}
 	}
-	r.waits[mainWait].what, r.waits[mainWait].renders = what, true
+	files := r.waits[mainWait].rendering
+	if took := time.Since(files.since); took > files.slowestTook {
+		files.slowest, files.slowestTook = files.file, took
+	}
+	files.file, files.since = file, time.Now()
 }
 
 // startWait replaces the wait under key. The caller holds r.mu, as for endWait and endWaits.
@@ -77,7 +106,7 @@ func (r *Run) startWait(key, what string) {
 		// Say nothing of a parallel state while another state runs: it may have ended, and Salt checks that only
 		// between states.
 		if _, inState := r.running[mainWait]; key == mainWait || !inState {
-			r.console.Say(fmt.Sprintf("Still %s (%s)", w.what, waited.Round(time.Second)))
+			r.console.Say(w.notice())
 		}
 		w.timer.Reset(min(waited, longestSilence))
 	})

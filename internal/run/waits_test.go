@@ -31,7 +31,7 @@ func TestLongWaitsAreNamedAtGrowingIntervals(t *testing.T) {
 		time.Sleep(time.Hour)
 
 		want := []string{
-			"Still getting Salt ready for the guest (15s)", "Still rendering salt://b.sls (15s)",
+			"Still getting Salt ready for the guest (15s)", "Still rendering salt://b.sls (5s, and 15s for all files; salt://a.sls took 10s)",
 			"Still running quick (15s)", "  unchanged quick (0 ms)",
 		}
 		for _, waited := range strings.Fields("15s 30s 1m0s 2m0s 4m0s 8m0s 16m0s 26m0s 36m0s") {

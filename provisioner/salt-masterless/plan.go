@@ -79,7 +79,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	}
 	problems.Add(p.install.Validate()...)
 	p.CheckTrees(&p.data, p.describeCall(&problems), &problems)
-	return p, problems.Err()
+	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
 }
 
 // readConfigFile reads minion_config or grains_file. It also parses the file, since Salt would skip a broken one and

@@ -13,6 +13,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 )
 
+const blockType = "salt-masterless"
+
 // Provisioner serves one block of one build.
 type Provisioner struct {
 	raws   []any
@@ -39,7 +41,7 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 		return err
 	}
 	settings := plan.settings()
-	block, err := plan.NewBlock("salt-masterless", plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, settings.ShowSaltsOutput)
+	block, err := plan.NewBlock(blockType, plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, settings.ShowSaltsOutput)
 	if err != nil {
 		return err
 	}

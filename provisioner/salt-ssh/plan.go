@@ -55,7 +55,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		}
 	}
 	p.CheckTrees(&p.data, options.Call{Arguments: p.ExtraArguments, Unknown: problems.Unknown(p.MasterOptions), Settings: p.saltSettings()}, &problems)
-	return p, problems.Err()
+	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
 }
 
 // saltSettings returns the settings that affect rendering: master_options, merged over its own ssh_minion_opts.

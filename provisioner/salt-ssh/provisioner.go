@@ -12,6 +12,8 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 )
 
+const blockType = "salt-ssh"
+
 // Provisioner serves one block of one build.
 type Provisioner struct {
 	raws   []any
@@ -37,7 +39,7 @@ func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.C
 	if err != nil {
 		return err
 	}
-	block, err := plan.NewBlock("salt-ssh", plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, plan.data.LogLevel != "")
+	block, err := plan.NewBlock(blockType, plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, plan.data.LogLevel != "")
 	if err != nil {
 		return err
 	}

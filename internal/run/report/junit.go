@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/xml"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -46,7 +45,7 @@ type problem struct {
 	Text    string `xml:",chardata"`
 }
 
-func (r Report) junit(file *os.File) error {
+func (r Report) junit() ([]byte, error) {
 	s := suite{
 		Name:      r.BuildName,
 		Time:      seconds(r.Milliseconds),
@@ -56,6 +55,7 @@ func (r Report) junit(file *os.File) error {
 			{"provisioner", r.Provisioner},
 			{"salt_version", r.SaltVersion},
 			{"tree_digest", r.TreeDigest},
+			{"packer_run_uuid", r.RunUUID},
 		},
 	}
 	for _, state := range r.States {
@@ -80,7 +80,7 @@ func (r Report) junit(file *os.File) error {
 		s.Cases = append(s.Cases, c)
 	}
 	// Add an error case if the run failed without a failed state, or was cut off. Otherwise it would look green or complete.
-	if !r.Success && s.Failures == 0 || r.Interrupted != "" {
+	if !r.Success && s.Failures == 0 || r.Interrupted != "" || r.Unfinished {
 		s.Errors++
 		s.Cases = append(s.Cases, testCase{Class: r.Provisioner, Name: "run", Time: s.Time, Error: newProblem(strings.Join(r.Errors, "\n"))})
 	}
@@ -93,11 +93,7 @@ func (r Report) junit(file *os.File) error {
 	}
 
 	text, err := xml.MarshalIndent(suites{Suite: s}, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(xml.Header + string(text) + "\n")
-	return err
+	return []byte(xml.Header + string(text) + "\n"), err
 }
 
 func newCase(state State, suffix string) testCase {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
@@ -40,6 +41,9 @@ type Report struct {
 	Packages        []Package `json:"packages"`
 	Formulas        []Formula `json:"formulas"`
 	EarlierAttempts []Attempt `json:"earlier_attempts"`
+	// Unfinished is whether the report was written before the block had ended.
+	Unfinished bool   `json:"unfinished,omitempty"`
+	RunUUID    string `json:"packer_run_uuid"`
 }
 
 // Package is a software package that the states have installed, upgraded or removed.
@@ -111,27 +115,35 @@ type State struct {
 	Stderr   *string `json:"stderr,omitempty"`
 }
 
-// Write replaces the file atomically, as JUnit if its name ends in .xml and as JSON otherwise.
-func (r Report) Write(path string) error {
+// Write replaces the file atomically, as JUnit if its name ends in .xml and as JSON otherwise. It returns the size.
+func (r Report) Write(path string) (int, error) {
 	encode := r.json
 	if strings.EqualFold(filepath.Ext(path), ".xml") {
 		encode = r.junit
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+	content, err := encode()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".report-*")
 	if err != nil {
-		return err
+		return 0, err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(encode(draft), draft.Chmod(0o644), draft.Close()); err != nil {
-		return err
+	// The draft's name is always the same, so that the next build removes one that a killed plugin has left.
+	name := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
+	_ = os.Remove(name)
+	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return len(content), err
 	}
-	return os.Rename(draft.Name(), path)
+	defer func() { _ = os.Remove(name) }()
+	_, err = draft.Write(content)
+	if err = errors.Join(err, draft.Chmod(0o644), draft.Close()); err == nil {
+		err = os.Rename(name, path)
+	}
+	return len(content), err
 }
 
-func (r Report) json(file *os.File) error {
+func (r Report) json() ([]byte, error) {
 	r.SchemaVersion = SchemaVersion
 	// An empty list is [], never null.
 	r.Errors = append([]string{}, r.Errors...)
@@ -142,8 +154,10 @@ func (r Report) json(file *os.File) error {
 	r.Packages = append([]Package{}, r.Packages...)
 	r.Formulas = append([]Formula{}, r.Formulas...)
 	r.EarlierAttempts = append([]Attempt{}, r.EarlierAttempts...)
-	encoder := json.NewEncoder(file)
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	err := encoder.Encode(r)
+	return content.Bytes(), err
 }

@@ -6,6 +6,7 @@
       <property name="provisioner" value="salt-masterless"></property>
       <property name="salt_version" value="3008.4"></property>
       <property name="tree_digest" value="sha256:00"></property>
+      <property name="packer_run_uuid" value=""></property>
     </properties>
     <testcase classname="s" name="changed (a.b n)" time="0.002"></testcase>
     <testcase classname="s" name="unchanged (a.b n)" time="0.002"></testcase>

@@ -1,0 +1,196 @@
+package run
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/claim"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
+)
+
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func reportIn(t *testing.T, path string) (rep report.Report) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(contentOf(t, path)), &rep); err != nil {
+		t.Fatal(err)
+	}
+	return rep
+}
+
+func begin(t *testing.T, out Console, options Options) *Run {
+	t.Helper()
+	options.Masker = &mask.Masker{}
+	options.Masker.Add("hunter2-hunter2", true)
+	r := New(out, options)
+	if err := r.OpenLog(1); err != nil {
+		t.Fatal(err)
+	}
+	r.BeginPass()
+	return r
+}
+
+func stateJSON(id string, order int) string {
+	return fmt.Sprintf(`{"__id__": %[1]q, "__tag__": "a_|-%[1]s_|-%[1]s_|-b", "__run_num__": %d, "result": true, "comment": "hunter2-hunter2"}`, id, order)
+}
+
+func TestTheReportIsTrueAtAnyMoment(t *testing.T) {
+	for name, want := range map[string][]string{
+		"r.json": {`"success": false`, `"unfinished": true`, `"id": "first"`, `"interrupted": "second"`, `"salt_version": "3008.4"`, `"passes": 1`},
+		"r.xml":  {`errors="1"`, `<testcase classname="" name="first`, "Interrupted: second"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			options := Options{ReportFile: filepath.Join(t.TempDir(), name)}
+			_, _ = begin(t, &console{}, options).Finish(Outcome{Result: states(result.Changed)}, nil)
+
+			r := begin(t, &console{}, options)
+			if got := contentOf(t, options.ReportFile); !strings.Contains(got, want[0]) || !strings.Contains(got, "has not finished") {
+				t.Errorf("at the start: %s", got)
+			}
+			r.Applying("", "3008.4")
+			r.HandleMessage(wire.State, stateJSON("first", 0))
+			r.HandleMessage(wire.Running, stateJSON("second", 1))
+			time.Sleep(time.Second)
+			synctest.Wait()
+			got := contentOf(t, options.ReportFile)
+			for _, text := range want {
+				if !strings.Contains(got, text) || strings.Contains(got, "hunter2") {
+					t.Errorf("want %s, and no secret, in %s", text, got)
+				}
+			}
+
+			r.HandleMessage(wire.State, stateJSON("second", 1))
+			_, _ = r.Finish(Outcome{Result: states(result.Changed)}, nil)
+			time.Sleep(time.Minute)
+			if got := contentOf(t, options.ReportFile); strings.Contains(got, "finished") || strings.Contains(got, want[0]) {
+				t.Errorf("at the end: %s", got)
+			}
+			if files, _ := os.ReadDir(filepath.Dir(options.ReportFile)); len(files) != 1 {
+				t.Errorf("the folder has %v", files)
+			}
+		})
+	}
+}
+
+// The clock is simulated, so this counts bytes, and measures no speed.
+func TestUpdatesWriteAFixedAmountForEachState(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const count, each = 2000, time.Millisecond
+		path := filepath.Join(t.TempDir(), "r.json")
+		r := begin(t, &console{}, Options{ReportFile: path})
+		var written, size int64
+		for i := range count {
+			r.HandleMessage(wire.State, stateJSON(fmt.Sprint("s", i), i))
+			time.Sleep(each)
+			synctest.Wait()
+			if info, err := os.Stat(path); err == nil && info.Size() != size {
+				size, written = info.Size(), written+info.Size()
+			}
+		}
+		if limit := size + int64(count*each/pausePerByte); written > limit {
+			t.Errorf("wrote %d bytes for a report of %d, and the limit is %d", written, size, limit)
+		}
+		time.Sleep(time.Second)
+		if got := reportIn(t, path).Counts.Total; got != count {
+			t.Errorf("the report has %d states", got)
+		}
+		_, _ = r.Finish(Outcome{}, nil)
+	})
+}
+
+func TestAFileThatCannotBeWrittenEndsTheAttemptAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	good, bad := filepath.Join(dir, "r.json"), filepath.Join(dir, "r.json", "below")
+	err := New(&console{}, Options{Masker: &mask.Masker{}, ReportFile: good, LogFile: dir}).OpenLog(1)
+	if rep := reportIn(t, good); err == nil || rep.Success || !strings.HasPrefix(rep.Errors[0], "log_file: cannot write") {
+		t.Errorf("got %v and %+v", err, rep)
+	}
+	err = New(&console{}, Options{Masker: &mask.Masker{}, ReportFile: bad}).OpenLog(1)
+	if !strings.HasPrefix(fmt.Sprint(err), "report_file: cannot write") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBlocksThatShareTheirFiles(t *testing.T) {
+	// A step is a build's letter, and then p if its block is prepared, r if that refuses it, < if it starts, + if it
+	// succeeds, or - if it fails. A slash starts the next run of Packer.
+	for script, want := range map[string]string{
+		"ap":                      "no file",
+		"a< a+ / ap":              "a: the block has not started",
+		"a< a+ / ar bp":           "a: the block did not start",
+		"a< b< a- b+":             "a: broken",
+		"a< a- bp b< b+":          "a: broken",
+		"a< b< b+ a-":             "a: broken",
+		"a< a+ br":                "b: the block did not start",
+		"a< b< b+":                `b: this block has succeeded, but one in the build "a"`,
+		"a< b< b+ a+":             "a: green",
+		"ap bp a< a+ bp":          "a: green",
+		"a< a- b< b+ ap a< a+":    "a: green",
+		"a< a- / ap bp b< b+":     "b: green",
+		"a< b< a- b- / ap a< a+ ": "a: green",
+	} {
+		dir := t.TempDir()
+		if err := os.Symlink(".", filepath.Join(dir, "b")); err != nil {
+			t.Fatal(err)
+		}
+		var out console
+		packerRun, running := "first", map[string]*Run{}
+		for step := range strings.FieldsSeq(script) {
+			// The builds spell the path differently.
+			build, folder := step[:1], filepath.Join(dir, strings.Trim(step[:1], "a"), "new")
+			options := Options{
+				BuildName: build, Masker: &mask.Masker{}, ReportFile: filepath.Join(folder, "r.json"), LogFile: filepath.Join(folder, "log"),
+				Block: claim.Block{Dir: filepath.Join(dir, "claims"), Run: packerRun, ID: int(step[0])},
+			}
+			switch step[1:] {
+			case "":
+				packerRun = "second"
+			case "p", "r":
+				if err := SupersedeReport(options, step[1] == 'r'); err != nil {
+					t.Fatal(err)
+				}
+			case "<":
+				running[build] = begin(t, &out, options)
+			case "+":
+				_, _ = running[build].Finish(Outcome{Skipped: true}, nil)
+			case "-":
+				_, _ = running[build].Finish(Outcome{}, errors.New("broken"))
+			}
+		}
+		got := "no file"
+		if _, err := os.Stat(filepath.Join(dir, "new")); err == nil {
+			rep := reportIn(t, filepath.Join(dir, "new", "r.json"))
+			if got = rep.BuildName + ": " + strings.Join(rep.Errors, ""); rep.Success {
+				got += "green"
+			}
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", script, got, want)
+		}
+		if !strings.HasPrefix(script, "a< b<") || strings.Contains(script, "/") {
+			continue
+		}
+		log := contentOf(t, filepath.Join(dir, "new", "log"))
+		if strings.Count(log, "attempt 1") != 2 || !strings.Contains(out.String(), `Warning: log_file: another block, in the build "a"`) ||
+			!strings.Contains(out.String(), `Warning: report_file: another block, in the build "a"`) {
+			t.Errorf("%s: got the output\n%s\nand the log\n%s", script, &out, log)
+		}
+	}
+}
