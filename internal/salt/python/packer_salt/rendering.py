@@ -1,5 +1,6 @@
 """Tells the plugin which SLS file Salt is rendering, and adds the file and its lines to a render error."""
 
+import json
 import os
 import traceback
 from typing import Any, Callable, Optional
@@ -24,7 +25,11 @@ def watch(channel: Channel) -> None:
             return usual(template, *args, **kwargs)
         channel.send("rendering", f"salt://{path}")
         try:
-            return usual(template, *args, **kwargs)
+            rendered = usual(template, *args, **kwargs)
+            # Only an SLS file is rendered with this keyword, and a top file is not.
+            if "rendered_sls" in kwargs:
+                _check_includes(rendered)
+            return rendered
         except Exception as error:
             excerpt = "" if _MARK in str(error) else _excerpt(error)
             if not excerpt and not isinstance(error, SaltRenderError):
@@ -37,6 +42,17 @@ def watch(channel: Channel) -> None:
             raise SaltRenderError(described + (f"\n---\n{rest}" if rest else excerpt)) from error
 
     hooks.wrap("render", render)
+
+
+def _check_includes(rendered: Any) -> None:
+    """Fail on an item of include that is no name. Salt would crash on it later, and name no file."""
+    items = rendered.get("include") if isinstance(rendered, dict) else None
+    for number, item in enumerate(items if isinstance(items, list) else [], 1):
+        # An item such as {"base": "web"} also names an environment.
+        name = list(item.values())[-1] if isinstance(item, dict) and item else item
+        if not isinstance(name, str):
+            problem = "is empty" if item is None else f"is {json.dumps(item, default=str)}"
+            raise SaltRenderError(f"item {number} of include {problem}; give it the name of an SLS, or remove it")
 
 
 def _excerpt(error: BaseException) -> str:
