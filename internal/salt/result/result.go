@@ -229,7 +229,7 @@ func text(value any) string {
 	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
-	// Escaping < and & would spell a secret in a way that masking does not know.
+	// People read this text, so < and & stay as they are.
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // What was decoded from JSON always encodes.
 	return strings.TrimSuffix(out.String(), "\n")
