@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/packer-plugin-sdk/common"
+
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/preflight"
@@ -31,10 +33,14 @@ type Call struct {
 	Unknown   bool
 	// Settings are the minion's or the master's.
 	Settings *saltyaml.Map
+	// MinionID and Grains are what the minion's settings give, and FileGrains what its grains file has. The options
+	// minion_id and grains come before them.
+	MinionID           string
+	Grains, FileGrains *saltyaml.Map
 }
 
 // CheckTrees runs preflight, if that option is set and the block has no other problem. It sets data.PreflightNote.
-func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
+func (s *Shared) CheckTrees(data *Data, call Call, config common.PackerConfig, problems *Problems) {
 	if !s.Preflight || problems.Err() != nil {
 		return
 	}
@@ -55,6 +61,13 @@ func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 	}
 	run.Files, run.MoreFiles = describeRoots(trees, data.Roots.States, run.Settings, "file_roots", run.Saltenv)
 	run.Pillar, run.MorePillar = describeRoots(trees, data.Roots.Pillar, run.Settings, "pillar_roots", run.Pillarenv)
+	// A placeholder must not be taken for a value: "not G@role:web" would match it.
+	if !problems.Unknown(s.Grains) && !data.Sequence.SkipApply {
+		run.Grains, run.FileGrains = saltyaml.Merge(call.Grains, buildGrains(data.Grains, config, nil)), call.FileGrains
+	}
+	if !problems.Unknown(s.Pillar) && !slices.ContainsFunc(call.Arguments, func(word string) bool { return strings.HasPrefix(word, "pillar=") }) {
+		run.InlinePillar = data.Pillar
+	}
 
 	faults, checked := preflight.Check(run)
 	for _, fault := range faults[:min(maxFaults, len(faults))] {
@@ -73,7 +86,7 @@ func (s *Shared) CheckTrees(data *Data, call Call, problems *Problems) {
 // describeRun describes the run for preflight, without its roots. It returns false if an argument may change what Salt renders.
 func (s *Shared) describeRun(call Call) (preflight.Run, bool) {
 	run := preflight.Run{
-		States: s.States, Saltenv: s.Saltenv, Pillarenv: s.Pillarenv, MinionID: s.MinionID,
+		States: s.States, Saltenv: s.Saltenv, Pillarenv: s.Pillarenv, MinionID: cmp.Or(s.MinionID, call.MinionID),
 		Formulas: formula.Names(s.Formulas), Settings: call.Settings.Clone(),
 	}
 	if len(call.States) > 0 {

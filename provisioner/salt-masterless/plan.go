@@ -78,7 +78,7 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		BootstrapArgs: problems.Known(oneCommand(p.BootstrapArgs)),
 	}
 	problems.Add(p.install.Validate()...)
-	p.CheckTrees(&p.data, p.describeCall(&problems), &problems)
+	p.CheckTrees(&p.data, p.describeCall(&problems), p.PackerConfig, &problems)
 	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
 }
 

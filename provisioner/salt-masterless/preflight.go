@@ -8,6 +8,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
@@ -35,9 +36,12 @@ func (p *plan) describeCall(problems *options.Problems) options.Call {
 		call.Unknown = call.Unknown || !followsFlag && !strings.HasPrefix(argument, "-") && !strings.Contains(argument, "=")
 	}
 
+	call.Grains, call.FileGrains = saltyaml.Merge(minion.GrainsIn(call.Settings), minion.GrainsIn(p.minionOptions)), p.configFiles["grains"].Settings
 	for key, value := range p.minionOptions.All() {
 		call.Settings.Set(key, value)
 	}
+	id, _ := call.Settings.Get("id")
+	call.MinionID, _ = id.(string)
 	// Most configurations set the roots to just the folders that the trees are uploaded to. Drop such a setting, which
 	// would keep preflight from checking the trees.
 	for key, folder := range map[string]string{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
@@ -54,7 +55,10 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 			problems.Add(err)
 		}
 	}
-	p.CheckTrees(&p.data, options.Call{Arguments: p.ExtraArguments, Unknown: problems.Unknown(p.MasterOptions), Settings: p.saltSettings()}, &problems)
+	p.CheckTrees(&p.data, options.Call{
+		Arguments: p.ExtraArguments, Unknown: problems.Unknown(p.MasterOptions),
+		Settings: p.saltSettings(), Grains: minion.GrainsIn(saltssh.MinionOptions(p.masterOptions)),
+	}, p.PackerConfig, &problems)
 	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
 }
 

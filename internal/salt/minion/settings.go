@@ -179,10 +179,13 @@ func startConfig(function string) []byte {
 	)
 }
 
-func (s Settings) grains() *saltyaml.Map {
-	value, _ := s.Options.Get("grains")
-	fromOptions, _ := value.(*saltyaml.Map)
-	return saltyaml.Merge(fromOptions, s.Grains)
+func (s Settings) grains() *saltyaml.Map { return saltyaml.Merge(GrainsIn(s.Options), s.Grains) }
+
+// GrainsIn returns the grains that a minion's options set, or nil.
+func GrainsIn(options *saltyaml.Map) *saltyaml.Map {
+	value, _ := options.Get("grains")
+	grains, _ := value.(*saltyaml.Map)
+	return grains
 }
 
 // secret returns the path of a secret file, or nothing if it is not there.

@@ -108,7 +108,8 @@ var plainGlob = regexp.MustCompile(`^([\w.*?+-]|\[!?(\w(-\w)?)+\])+$`)
 
 // fnmatch is Python's fnmatch, for a glob that matches plainGlob.
 func fnmatch(glob, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(glob, "[!", "[^"), name)
+	// For Python a slash is a character like any other that the glob does not have.
+	matched, _ := path.Match(strings.ReplaceAll(glob, "[!", "[^"), strings.ReplaceAll(name, "/", " "))
 	return matched
 }
 

@@ -20,12 +20,34 @@ func (t *tree) checkSLS(current sls) {
 	}
 	isInit := strings.HasSuffix(file, "/init.sls")
 	for i, item := range list {
-		if at := doc.data.ItemPosition("include", i); t.isPillar {
+		at := doc.data.ItemPosition("include", i)
+		switch problem := t.notAnInclude(item); {
+		case problem != "" && doc.complete:
+			t.report(at, "%s", problem)
+		case t.isPillar:
 			t.includePillar(current, isInit, item, at)
-		} else {
+		default:
 			t.includeState(current, isInit, item, at)
 		}
 	}
+}
+
+const emptyItem = "the item is empty; give it the name of an SLS, or remove it"
+
+// notAnInclude returns why Salt cannot read an item of include, or "" if it may.
+func (t *tree) notAnInclude(item any) string {
+	switch item := item.(type) {
+	case nil:
+		return emptyItem
+	case string:
+		return ""
+	case *saltyaml.Map:
+		if _, value, ok := onlyPair(item); ok && value == nil {
+			return "nothing follows the colon; remove it"
+		}
+		return ""
+	}
+	return "the item is " + saltyaml.Kind(item) + ", not the name of an SLS; give one name, in quotes if YAML takes it for something else"
 }
 
 // includeState follows BaseHighState.render_state in salt/state.py.

@@ -2,7 +2,8 @@
 //
 // It follows the run from the top files or the named states, through includes and Jinja's imports. It checks Jinja's
 // syntax, the YAML of files without Jinja, and that each name exists. It must never refuse a tree that Salt would run,
-// so it skips whatever depends on the guest or on files that it cannot see.
+// so it skips whatever depends on the guest or on files that it cannot see. It follows a target of a top file if the
+// block's own id, grains and pillar make it match.
 //
 // This is our own code because the host need not have Salt, and because Salt can check a tree only by rendering it,
 // which runs the tree's code and needs the guest's grains. Go's Jinja libraries lack Salt's tags.
@@ -34,6 +35,9 @@ type Run struct {
 	States []string
 	// Each of these may be empty.
 	Saltenv, Pillarenv, MinionID string
+	// Grains are those that the block puts into the minion's configuration, and FileGrains those of its grains file.
+	// InlinePillar is merged over the pillar's files. Each may be nil.
+	Grains, FileGrains, InlinePillar *saltyaml.Map
 	// Settings are the minion's or master's settings that the block gives, or nil.
 	Settings *saltyaml.Map
 	// MoreFiles and MorePillar say that Salt also searches roots that we cannot see, after these. Then no name is
@@ -65,7 +69,8 @@ func Check(run Run) (faults []Fault, checkedFiles int) {
 	found := &findings{faults: map[Fault]bool{}, checked: map[string]bool{}, notes: map[string]string{}, pillarFiles: hostFiles(run.Pillar)}
 	if !config.skipPillar {
 		pillar := newTree(run.Pillar, run.MorePillar, config, found)
-		pillar.isPillar = true
+		// Salt has no pillar yet when it reads the pillar's top file.
+		pillar.isPillar, pillar.minion.pillar = true, nil
 		pillar.followPillarTop()
 		pillar.checkQueued()
 	}

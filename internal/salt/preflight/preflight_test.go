@@ -89,6 +89,9 @@ func (e example) write(t testing.TB) (run Run, dir string) {
 		MoreFiles: e.run.isSet("more"), MorePillar: e.run.isSet("more"),
 	}
 	run.Settings, _ = option(e.run.Map, "settings").(*saltyaml.Map)
+	run.Grains, _ = option(e.run.Map, "grains").(*saltyaml.Map)
+	run.FileGrains, _ = option(e.run.Map, "grains_file").(*saltyaml.Map)
+	run.InlinePillar, _ = option(e.run.Map, "pillar").(*saltyaml.Map)
 	states, _ := option(e.run.Map, "states").([]any)
 	for _, name := range states {
 		run.States = append(run.States, name.(string))

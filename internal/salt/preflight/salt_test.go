@@ -27,19 +27,24 @@ func saltsErrors(t *testing.T, version string, all []example) []string {
 			}
 		}
 		for key, value := range run.Settings.All() {
-			encoded, err := saltyaml.AppendJSON(nil, value, false)
-			if err != nil {
-				t.Fatal(err)
-			}
-			options[key.(string)] = json.RawMessage(encoded)
+			options[key.(string)] = asJSON(t, value)
 		}
-		cases = append(cases, map[string]any{"options": options, "states": run.States})
+		options["grains"] = asJSON(t, saltyaml.Merge(run.FileGrains, run.Grains))
+		cases = append(cases, map[string]any{"options": options, "states": run.States, "pillar": asJSON(t, run.InlinePillar.Clone())})
 	}
 	var errors []string
 	for _, verdict := range judge.Ask(t, version, "tree", cases) {
 		errors = append(errors, verdict.Error)
 	}
 	return errors
+}
+
+func asJSON(t *testing.T, value any) json.RawMessage {
+	encoded, err := saltyaml.AppendJSON(nil, value, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
 }
 
 // mutate makes a slip in one file of an example.

@@ -17,10 +17,13 @@ type settings struct {
 	skipStateTop, skipStateTargets bool
 	skipYAML                       bool
 	moreFiles                      bool
+	// ownMatchers is set if a tree has its own code for matching targets.
+	ownMatchers bool
 
-	saltenv, pillarenv, minionID string
-	topFile, topSaltenv          string
-	renderer                     string
+	minion              minion
+	saltenv, pillarenv  string
+	topFile, topSaltenv string
+	renderer            string
 	// Salt renders top files with jinja_env, and SLS files with jinja_sls_env.
 	topJinja, slsJinja jinja.Options
 }
@@ -42,9 +45,6 @@ func readSettings(run Run) settings {
 		saltenv:    given.text("saltenv", given.text("environment", run.Saltenv)),
 		pillarenv:  given.text("pillarenv", run.Pillarenv),
 	}
-	if !given.isSet("append_domain") && given.text("id", run.MinionID) == run.MinionID {
-		s.minionID = run.MinionID
-	}
 
 	var topKnown, slsKnown bool
 	s.topJinja, topKnown = given.jinja("jinja_env")
@@ -54,6 +54,7 @@ func readSettings(run Run) settings {
 
 	rootsFirst, alone := given.rootsBackend()
 	s.moreFiles = s.moreFiles || !alone
+	s.minion, s.ownMatchers = describeMinion(run, s.moreFiles || given.Has("file_roots")), hasFolder(run.Files, "_matchers")
 	followsLinks := !given.Has("fileserver_followsymlinks") || given.isSet("fileserver_followsymlinks")
 	s.skipStates = opaque || given.Has("file_roots") || !rootsFirst || hasDynamicEnvironment(run.Files) ||
 		!followsLinks || given.isSet("fileserver_ignoresymlinks") || run.Saltenv != "" && s.saltenv != run.Saltenv
@@ -68,6 +69,48 @@ func readSettings(run Run) settings {
 	s.skipPillar = opaque || given.Has("pillar_roots") || hasDynamicEnvironment(run.Pillar) ||
 		bySaltenv && !onlyBase || run.Pillarenv != "" && s.pillarenv != run.Pillarenv
 	return s
+}
+
+// With any of these, a value of the inline pillar may not be the one that Salt ends up with.
+var pillarSettings = []string{"ext_pillar_first", "pillar_merge_lists", "pillar_source_merging_strategy", "decrypt_pillar", "exclude_ext_pillar"}
+
+// describeMinion returns the id, grains and pillar that the run is certain to have. moreFiles is whether there are state
+// roots that we cannot see.
+func describeMinion(run Run, moreFiles bool) minion {
+	given := options{run.Settings}
+	m := minion{grains: saltyaml.NewMap()}
+	if !given.isSet("append_domain") && given.text("id", run.MinionID) == run.MinionID {
+		m.id = run.MinionID
+	}
+	if !slices.ContainsFunc(pillarSettings, given.isSet) {
+		m.pillar = run.InlinePillar
+	}
+	if given.isSet("skip_grains") {
+		return m
+	}
+	// A custom grain can replace one of the grains file, but not one of the configuration.
+	mayHaveCustom := moreFiles || len(run.Formulas) > 0 || hasFolder(run.Files, "_grains") || given.isSet("grains_dirs")
+	if !mayHaveCustom && !given.isSet("grains_blacklist") {
+		m.grains = run.FileGrains.Clone()
+	}
+	for name, value := range run.Grains.All() {
+		m.grains.Set(name, value)
+	}
+	return m
+}
+
+// hasFolder reports whether any root has files in a top folder of that name.
+func hasFolder(environments []Environment, name string) bool {
+	for _, env := range environments {
+		for _, root := range env.Roots {
+			for file := range root {
+				if strings.HasPrefix(file, name+"/") {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // replacesRenderer reports whether a tree has its own jinja, yaml or gpg renderer, whose behaviour we cannot know.

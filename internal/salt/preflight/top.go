@@ -149,7 +149,7 @@ func (t *tree) followTop(f top, only string, rivals []top) {
 		targets := f.section(key)
 		for target, value := range targets.All() {
 			items, _ := value.([]any)
-			if !certainlyMatches(target, items, t.minionID) ||
+			if t.ownMatchers || !t.minion.certainlyMatches(target, items) ||
 				slices.ContainsFunc(rivals, func(rival top) bool { return rival.mayReplace(f, envName, target) }) {
 				continue
 			}
@@ -158,6 +158,8 @@ func (t *tree) followTop(f top, only string, rivals []top) {
 					if env := t.needEnvironment(envName, f.data.Position(key)); env != nil {
 						t.follow(sls{env, name}, targets.ItemPosition(target, i))
 					}
+				} else if item == nil && f.complete && !t.isPillar {
+					t.report(targets.ItemPosition(target, i), emptyItem)
 				}
 			}
 		}

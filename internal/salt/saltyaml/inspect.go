@@ -22,7 +22,7 @@ var (
 	// emptyTag finds a lone exclamation mark, which the parsers end and resolve differently.
 	emptyTag = regexp.MustCompile(`(?m)(^ *|[:?-] +|[\[{,]\s*)![\s,\]}]`)
 	// commonFault matches our parser's messages for the errors on which both of Salt's parsers fail too.
-	commonFault = regexp.MustCompile(`did not find expected (key|'-' indicator|node content|',' or|<document start>|hexdecimal)` +
+	commonFault = regexp.MustCompile(`did not find expected (key|'-' indicator|node content|',' or|<document start>|hexdecimal|alphabetic|comment)` +
 		`|(values|keys|entries) are not allowed|could not find expected ':'|cannot start any token|names no anchor` +
 		`|unexpected (end of stream|document indicator)|unknown escape|violates indentation|control characters|second YAML document`)
 )

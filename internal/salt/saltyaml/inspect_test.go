@@ -26,7 +26,7 @@ func TestInspectLeavesToSaltWhatItMayRead(t *testing.T) {
 
 func TestInspectRefusesOnlyWhatBothParsersRefuse(t *testing.T) {
 	t.Parallel()
-	parts := strings.Split("a|b|a: |b:|- |\n|\n  |\n | |\t|: |[|]|{|}|, |\"|'| #|>\n |?|&a |*a|!x |%|@|\\|---|<<: |=|1|é|a: 1\n", "|")
+	parts := strings.Split("a|b|a: |b:|- |\n|\n  |\n | |\t|: |[|]|{|}|, |\"|'| #|>\n |?|&a |*a|*|&|.|>|=1|!x |%|@|\\|---|<<: |=|1|é|a: 1\n", "|")
 	r := rand.New(rand.NewPCG(1, 1))
 	var refused []string
 	for len(refused) < 3000 {

@@ -102,6 +102,10 @@ func syntaxError(text string, err error) error {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		// The only message of the parser that quotes the text.
 		cause = "an alias names no anchor; quote a value that starts with an asterisk"
+	case strings.Contains(cause, "expected alphabetic"):
+		cause += "; quote a key or a value that starts with * or &"
+	case strings.Contains(cause, "expected comment or line break"):
+		cause += "; quote a value that starts with > or |"
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		return tooDeep(line)
 	case nbsp >= 0 && strings.Count(text[nbsp:ends[line-1]], "\n") <= 2:

@@ -68,13 +68,13 @@ def tree(case: dict[str, Any]) -> str:
     cache = tempfile.mkdtemp(dir=os.getcwd())
     opts = copy.deepcopy(salt.config.DEFAULT_MINION_OPTS)
     opts.update(cachedir=cache, extension_modules=cache, file_client="local", autoload_dynamic_modules=False)
-    opts.update(case["options"], grains={"os": "Debian"})
+    opts.update(case["options"], grains={"os": "Debian", **case["options"]["grains"]})
     if case["states"]:
         opts["saltenv"] = opts["saltenv"] or "base"
     # The trees call no execution module, and loading those would take most of the time.
     no_modules = mock.patch.object(salt.loader, "minion_mods", return_value=mock.MagicMock())
     no_states = mock.patch.object(salt.state.State, "call_high", return_value={})
-    with no_modules, no_states, salt.state.HighState(opts) as run:
+    with no_modules, no_states, salt.state.HighState(opts, pillar_override=case["pillar"] or None) as run:
         errors = run.opts["pillar"].get("_errors")
         if not errors and case["states"]:
             errors = run.render_highstate({opts["saltenv"]: case["states"]})[1]
@@ -83,6 +83,17 @@ def tree(case: dict[str, Any]) -> str:
     if errors:
         raise ValueError(errors)
     return ""
+
+
+@functools.lru_cache(maxsize=1)
+def matcher_of(minion: str) -> Any:
+    opts = dict(salt.config.DEFAULT_MINION_OPTS, cachedir=os.getcwd(), extension_modules=os.getcwd())
+    return salt.loader.matchers({**opts, **json.loads(minion)})["confirm_top.confirm_top"]
+
+
+def target(case: dict[str, Any]) -> str:
+    """Says whether a target of a top file matches a minion, which has an id, grains and pillar."""
+    return "yes" if matcher_of(json.dumps(case["minion"]))(case["target"], [{"match": case["matcher"]}]) else "no"
 
 
 # Each loader overwrites the options of the one before.
