@@ -2,7 +2,6 @@ package masterless
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
@@ -63,28 +62,15 @@ func (v *visit) place(key string, layout *roots.Layout, remote, usual string, na
 		return p
 	}
 
-	// Place the additional roots first. When the first root is placed, it is checked for files that would hide theirs.
 	more := minion.Tree{Kind: layout.Top + roots.More, Root: p.top + roots.More, Gone: !layout.HasMore(), DropIn: p.dropIn()}
 	if layout.HasMore() {
 		more.Files = map[string]string{roots.ConfigFile: string(p.config())}
 	}
 	p.trees = append(p.trees, more)
 	if layout.HasTop() {
-		p.trees = append(p.trees, minion.Tree{Kind: layout.Top, Root: p.top, Others: rootsBeside(p.top, environments)})
+		p.trees = append(p.trees, minion.Tree{Kind: layout.Top, Root: p.top})
 	}
 	return p
-}
-
-// rootsBeside returns the other roots of each environment that contains root.
-func rootsBeside(root string, environments []roots.Environment) []string {
-	var others []string
-	for _, environment := range environments {
-		if slices.Contains(environment.Roots, root) {
-			others = append(others, environment.Roots...)
-		}
-	}
-	slices.Sort(others)
-	return slices.DeleteFunc(slices.Compact(others), func(other string) bool { return other == root })
 }
 
 // config returns the setting as a part of a minion's configuration.

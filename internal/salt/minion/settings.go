@@ -58,9 +58,6 @@ type Tree struct {
 	Root string `json:"root"`
 	// Gone is set if the archive has no such folder. What an earlier block has placed in Root is then removed.
 	Gone bool `json:"gone"`
-	// Others are the roots that Salt searches together with this one. A file of the guest's in Root that would
-	// hide a file in one of them is moved aside.
-	Others []string `json:"others"`
 	// DropIn is the name of a file for minion.d, or empty. It is taken from the archive's folder config.
 	// If it is not there, the one that an earlier block has placed is removed.
 	DropIn string `json:"drop_in"`

@@ -63,6 +63,7 @@ make_work() {
 open_work() {
 	if [ "$returning" ] && find_work; then
 		# After a sudden reboot, this has not been done yet.
+		rm -f "$work/placed-in-this-boot"
 		pause_work
 	elif [ "$resumed" ]; then
 		remove_staging

@@ -1,4 +1,4 @@
-"""File operations for trees.py and config_files.py: checksums, records of placed files, and backups."""
+"""File operations for placing trees and configuration files: checksums, records of placed files, and backups."""
 
 import contextlib
 import errno
@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import stat
+import subprocess
 import time
 from typing import Any, Callable, List
 
@@ -96,6 +97,14 @@ def remove_if_empty(path: str) -> None:
         os.rmdir(path)
 
 
+def relabel(paths: List[str]) -> None:
+    """Reset the SELinux labels, since a moved file keeps the label of the place where it was unpacked."""
+    if shutil.which("restorecon"):
+        for start in range(0, len(paths), 200):
+            batch = paths[start : start + 200]
+            subprocess.call(["restorecon", *batch], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
 def digest(path: str) -> str:
     checksum = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
@@ -108,9 +117,13 @@ def read_record(path: str) -> Any:
     try:
         with open(path, encoding="ascii") as file:
             record = json.load(file)
-        return {"files": dict(record["files"]), "folders": list(record.get("folders", []))}
+        return {
+            "files": dict(record["files"]),
+            "links": dict(record.get("links", {})),
+            "folders": list(record.get("folders", [])),
+        }
     except FileNotFoundError:
-        return {"files": {}, "folders": []}
+        return {"files": {}, "links": {}, "folders": []}
     except (ValueError, KeyError, TypeError) as error:
         raise OSError(f'"{path}" is damaged; delete it, and the files that it listed will stay as yours') from error
 
@@ -167,14 +180,15 @@ class Aside:
         """Put back each file whose place is free."""
         for number in reversed(self._numbers()):
             if is_folder(self._folder(number)):
-                _merge(self._folder(number), self.root)
+                merge(self._folder(number), self.root)
 
 
-def _merge(source: str, target: str) -> None:
+def merge(source: str, target: str) -> None:
+    """Move each file and folder from source to target, unless its place there is taken."""
     for name in os.listdir(source):
         kept, place = os.path.join(source, name), os.path.join(target, name)
         if not os.path.lexists(place):
             move(kept, place)
         elif is_folder(kept) and is_folder(place):
-            _merge(kept, place)
+            merge(kept, place)
     remove_if_empty(source)

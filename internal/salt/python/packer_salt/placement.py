@@ -6,14 +6,18 @@ import os
 import sys
 from typing import Any, Callable, Iterator, List, Tuple
 
-from packer_salt import mounts, run, scratch
+from packer_salt import files, hiding, inventory, mounts, run, scratch
 from packer_salt.config_files import ConfigFile
 from packer_salt.trees import Tree
 from packer_salt.wire import clip
 
 # This file exists until tidy() has finished. It holds the path of the Python with which the guest's script can run it.
 NEEDS_CLEANUP = run.path("needs-cleanup")
+# This file exists once all is placed, and outlasts a reboot. With max_reboots, it holds the inventory.
 PLACED = run.path("placed")
+# This file exists once place() has finished in this boot. The guest's script removes it before the next boot's tidy().
+THIS_BOOT = run.path("placed-in-this-boot")
+_LISTING = "list the files that have to outlast a reboot"
 
 
 @contextlib.contextmanager
@@ -50,28 +54,86 @@ def _note_aside(folder: str) -> None:
         _note(f"Files that stood in the way are kept in {folder}")
 
 
+def _uploaded_trees() -> List[Tree]:
+    return [tree for about, tree in _trees() if not about["gone"]]
+
+
+def _environments() -> List[List[str]]:
+    """Return the roots of each environment in the file_roots and pillar_roots that the block gives to Salt."""
+    # Import Salt only here, since the cleanup has to work even if a state has removed Salt.
+    import salt.utils.yaml
+
+    with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
+        options = salt.utils.yaml.safe_load(file)["replace"]
+    settings = [options.get("file_roots"), options.get("pillar_roots")]
+    lists = [roots for setting in settings if isinstance(setting, dict) for roots in setting.values()]
+    return [[files.long_path(str(root)) for root in roots] for roots in lists if isinstance(roots, list)]
+
+
 def place() -> None:
-    """Place the trees and files once. A later call, even after a reboot, leaves them as the states have left them."""
+    """Place the trees and files once. A later call puts back only what a reboot has wiped."""
     with open(NEEDS_CLEANUP, "wb") as file:
         file.write(os.fsencode(sys.executable))
-    if os.path.exists(PLACED):
-        for _, tree in _trees():
-            tree.discard_incoming()
+    if os.path.exists(THIS_BOOT):
         return
+    if os.path.exists(PLACED):
+        with _explaining("put back what the reboot has wiped"):
+            _restore_losses()
+    else:
+        _place_all()
+    with _explaining(_LISTING):
+        _take_inventory([tree.root for tree in _uploaded_trees()], final=False)
+    open(THIS_BOOT, "wb").close()
 
+
+def watch_roots(opts: Any) -> None:
+    """Add all roots that Salt searches to the inventory. An earlier step may have filled some of them."""
+    if run.settings()["may_reboot"] and not run.by_hand and not run.settings()["salt_ssh"]:
+        lists = [*opts["file_roots"].values(), *opts["pillar_roots"].values()]
+        searched = [files.long_path(str(root)) for roots in lists for root in roots]
+        with _explaining(_LISTING):
+            _take_inventory(inventory.roots_in(PLACED) + searched, final=False)
+
+
+def _take_inventory(roots: List[str], final: bool) -> None:
+    """`final` says that no state can run before the reboot."""
+    if run.settings()["may_reboot"]:
+        files.write_json(PLACED, inventory.take(roots, _uploaded_trees(), _config_files(), final))
+    else:
+        files.write_json(PLACED, inventory.take([], [], [], final))
+
+
+def _take_final_inventory() -> None:
+    if os.path.exists(THIS_BOOT):
+        _take_inventory(inventory.roots_in(PLACED), final=True)
+
+
+def _restore_losses() -> None:
+    losses = inventory.Losses(PLACED)
+    if losses.paths or losses.records:
+        for about, tree in _trees():
+            tree.receive(run.path(about["kind"]), about["files"] or {})
+        losses.restore(_uploaded_trees(), _config_files())
+        _note(f"The reboot has wiped files in {os.path.dirname(losses.first())}, so they are placed again")
+    for _, tree in _trees():
+        tree.discard_incoming()
+
+
+def _place_all() -> None:
     for about, tree in reversed(_trees()):
         with _explaining('place the {kind} in "{root}"'.format(**about)):
-            # On Windows, the guest's script has unpacked the upload in the root, where it inherits the root's rights.
-            if os.path.isdir(run.path(about["kind"])):
-                tree.receive(run.path(about["kind"]))
+            tree.receive(run.path(about["kind"]), about["files"] or {})
             if about["gone"]:
                 tree.retire()
             elif tree.remove():
                 old = f"{about['root']}/{tree.old.name}"
                 _note(f"The files that an older release of the plugin placed are kept in {old}")
-    for about, tree in _trees():
+    uploaded = [(about, tree) for about, tree in _trees() if not about["gone"]]
+    with _explaining("look for the guest's own files in the roots"):
+        hidden_by = hiding.find([tree for _, tree in uploaded], _environments())
+    for about, tree in uploaded:
         with _explaining('place the {kind} in "{root}"'.format(**about)):
-            if not about["gone"] and tree.place(about["others"] or [], about["files"] or {}):
+            if tree.place(hidden_by[tree]):
                 _note_aside(f"{about['root']}/{tree.aside.name}")
     for drop_in in _drop_ins():
         with _explaining(f'remove "{drop_in.path}"'):
@@ -81,7 +143,6 @@ def place() -> None:
             os.makedirs(config_file.config_dir, exist_ok=True)
             config_file.place(run.settings()["clean"], _note_aside)
 
-    open(PLACED, "wb").close()
     if not run.settings()["salt_ssh"] and not run.settings()["first_step"]:
         run.channel().send("phase", "states")
 
@@ -119,7 +180,7 @@ def tidy(final: bool = True) -> bool:
     notes: List[str] = []
     restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
 
-    failures = _attempt_all([*removals, *restorations])
+    failures = _attempt_all([*removals, *restorations, *([] if final else [_take_final_inventory])])
     mounts.below_new_mounts(lambda: _attempt_all(removals))
     if final or not (run.settings()["clean"] or run.settings()["rerun_file"]):
         with contextlib.suppress(FileNotFoundError):

@@ -170,6 +170,7 @@ def prepare_executor(opts: Any) -> None:
     """Make the last preparations, after Salt has loaded its grains and pillar and before it calls the function."""
     if not opts.get("skip_grains"):
         hooks.require_used("grains")
+    placement.watch_roots(opts)
     if hooks.needed("real-pillar"):
         hooks.get("real-pillar").set(False)
     # Save time: the garbage collector would scan all that Salt has loaded again and again, above all at exit.

@@ -1,17 +1,16 @@
 """Placing a tree in a folder of the guest, and taking it away again.
 
-The record .packer-placed-KIND.v2 in that folder has the SHA-256 of each file that we placed. We remove a file only
-if it still has that content. Images outlive releases of the plugin, so every later release must be able to read
-the record, and the backup folders that Aside makes.
+The record .packer-placed-KIND.v2 in that folder has the SHA-256 of each file that we placed, and the target of each
+link. We remove one only if it still has that content or target. Images outlive releases of the plugin, so every
+later release must be able to read the record, and the backup folders that Aside makes.
 
 The process may be killed at any point. The order of the steps makes that safe: the record never
 lists a path that holds one of the guest's own files.
 """
 
 import os
-import shutil
-import subprocess
-from typing import Dict, Iterable, List
+import re
+from typing import Any, Dict, Iterable, List
 
 from packer_salt import files
 from packer_salt.files import Aside, below, is_file, is_folder
@@ -27,22 +26,24 @@ class Tree:
         self.aside = Aside(self.root, kind + ".aside")
         self.old = Aside(self.root, kind + ".old")
 
-    def receive(self, upload: str) -> None:
-        self.discard_incoming()
-        files.move(upload, self.incoming)
+    def receive(self, upload: str, more: Dict[str, str]) -> None:
+        """Make the folder `upload` the incoming one. `more` maps further file names to contents."""
+        # On Windows, the guest's script has already unpacked it in the root, where it inherits the root's rights.
+        if os.path.isdir(upload):
+            self.discard_incoming()
+            files.move(upload, self.incoming)
+        for name, text in more.items():
+            with open(below(self.incoming, name), "w", encoding="ascii") as file:
+                file.write(text)
 
     def discard_incoming(self) -> None:
         files.remove_all(self.incoming)
 
-    def place(self, others: List[str], more: Dict[str, str]) -> bool:
+    def place(self, hiding: List[str]) -> bool:
         """Move the incoming upload into the root, and return whether any of the guest's files had to be moved aside.
 
-        `others` are the roots that Salt searches together with this one. `more` maps further file names to contents.
+        `hiding` names files of the guest's that have to go aside too, because they would hide those of another root.
         """
-        for name, text in more.items():
-            with open(below(self.incoming, name), "w", encoding="ascii") as file:
-                file.write(text)
-        hiding = list(self._hiding("", [files.long_path(root) for root in others]))
         self.aside.add(hiding)
 
         ours: List[str] = []
@@ -50,32 +51,18 @@ class Tree:
         self._compare("", ours, in_the_way)
         self.aside.add(in_the_way)
 
-        digests: Dict[str, str] = {}
-        folders: List[str] = []
+        record: Dict[str, Any] = {"files": {}, "links": {}, "folders": []}
         for name in ours:
-            self._describe(name, digests, folders)
+            self._describe(name, record)
         # Write the draft in the root's subfolder, since on Windows a file keeps the rights of where it was created.
         draft = os.path.join(self.incoming, os.path.basename(self.record))
-        files.write_json(self.record, {"files": digests, "folders": folders}, draft)
+        files.write_json(self.record, record, draft)
 
         for name in ours:
             files.move(below(self.incoming, name), below(self.root, name))
         self.discard_incoming()
-        self._relabel([*folders, *digests])
+        files.relabel([below(self.root, name) for names in record.values() for name in names])
         return bool(hiding or in_the_way)
-
-    def _hiding(self, folder: str, others: List[str]) -> Iterable[str]:
-        """List the guest's own files in this root that Salt would find before a file in one of the other roots."""
-        for entry in os.listdir(below(self.root, folder)) if others else []:
-            name = folder + entry
-            with_folder = [root for root in others if os.path.isdir(below(root, name))]
-            if is_folder(below(self.root, name)):
-                yield from self._hiding(name + "/", with_folder)
-                continue
-            rivals = [name, name[: -len(".sls")] + "/init.sls"] if name.endswith(".sls") else [name]
-            links_to_folder = with_folder and os.path.isdir(below(self.root, name))
-            if links_to_folder or any(os.path.isfile(below(root, rival)) for root in others for rival in rivals):
-                yield name
 
     def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
         """Add to `ours` the files and whole folders to move in, and to `in_the_way` the guest's files to move aside."""
@@ -86,7 +73,7 @@ class Tree:
             name = folder + entry
             source, target = below(self.incoming, name), below(self.root, name)
             # Salt would prefer the guest's x.sls to our x/init.sls.
-            if is_file(os.path.join(source, "init.sls")) and not os.path.lexists(source + ".sls"):
+            if os.path.isfile(os.path.join(source, "init.sls")) and not os.path.lexists(source + ".sls"):
                 if os.path.lexists(target + ".sls"):
                     in_the_way.append(name + ".sls")
             if is_folder(source) and is_folder(target):
@@ -96,21 +83,16 @@ class Tree:
             if os.path.lexists(target):
                 in_the_way.append(name)
 
-    def _describe(self, name: str, digests: Dict[str, str], folders: List[str]) -> None:
+    def _describe(self, name: str, record: Dict[str, Any]) -> None:
         path = below(self.incoming, name)
-        if not is_folder(path):
-            digests[name] = files.digest(path)
-            return
-        for entry in os.listdir(path):
-            self._describe(f"{name}/{entry}", digests, folders)
-        folders.append(name)
-
-    def _relabel(self, names: List[str]) -> None:
-        """Reset the SELinux labels, since a moved file keeps the label of the place where it was unpacked."""
-        if shutil.which("restorecon"):
-            for start in range(0, len(names), 200):
-                paths = [below(self.root, name) for name in names[start : start + 200]]
-                subprocess.call(["restorecon", *paths], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        if os.path.islink(path):
+            record["links"][name] = os.readlink(path)
+        elif is_folder(path):
+            for entry in os.listdir(path):
+                self._describe(f"{name}/{entry}", record)
+            record["folders"].append(name)
+        else:
+            record["files"][name] = files.digest(path)
 
     def remove(self) -> bool:
         """Remove the unchanged files of the last upload, and restore the guest's files that were moved aside.
@@ -124,6 +106,11 @@ class Tree:
         for name in self._reachable(record["files"]):
             path = below(self.root, name)
             if is_file(path) and files.digest(path) == record["files"][name]:
+                _remove_bytecode(path)
+                files.remove(path)
+        for name in self._reachable(record["links"]):
+            path = below(self.root, name)
+            if os.path.islink(path) and os.readlink(path) == record["links"][name]:
                 files.remove(path)
         self._remove_folders(record["folders"])
         if os.path.lexists(self.record):
@@ -152,7 +139,7 @@ class Tree:
             path, successor = below(self.root, name), below(self.incoming, name)
             if not is_file(path) or os.stat(path).st_mtime_ns > placed_at:
                 continue
-            if is_file(successor) and files.digest(successor) == files.digest(path):
+            if os.path.isfile(successor) and files.digest(successor) == files.digest(path):
                 files.remove(path)
             else:
                 unproven.append(name)
@@ -172,3 +159,14 @@ class Tree:
             inside = os.path.normpath(below(self.root, name)) == below(self.root, name) and name
             if inside and all(is_folder(below(self.root, parent)) for parent in files.parents(name)):
                 yield name
+
+
+def _remove_bytecode(path: str) -> None:
+    """Python compiles a pillar file that starts with #!py into __pycache__, with any secrets that it holds."""
+    folder, name = os.path.split(path)
+    cache = os.path.join(folder, "__pycache__")
+    if name.endswith(".sls") and is_folder(cache):
+        compiled = re.compile(re.escape(name[: -len(".sls")]) + r"\.cpython-\d+(\.opt-\d)?\.pyc")
+        for entry in filter(compiled.fullmatch, os.listdir(cache)):
+            files.remove(os.path.join(cache, entry))
+        files.remove_if_empty(cache)

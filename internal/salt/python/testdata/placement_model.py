@@ -1,15 +1,18 @@
 """Runs random histories of blocks, edits and interruptions against a simple model.
 
 The model is the set of file contents that the guest or its users have written. Placing and cleaning must lose none.
+After a reboot that wipes files, the guest must be as it was before, or the run must be refused.
 The first argument is a run's private folder, with the package in it, and the second a scratch folder.
 """
 
 import builtins
+import collections
 import contextlib
 import itertools
 import json
 import os
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -25,9 +28,13 @@ from packer_salt.config_files import ConfigFile  # noqa: E402
 
 # Few names, so that they collide: as file and folder, and as x.sls and x/init.sls.
 NAMES = ["top.sls", "a", "a.sls", "a/init.sls", "a/b", "a/b/c", "a/b/init.sls", "a/b.sls", "pillar/top.sls", "é\n*"]
+ACTIONS = ["write", "write", "append", "extract", "move", "link", "relative link", "delete", "save a grain"]
+# Our files, records and links start like this.
+OURS = re.compile(r'ours|\{"files"|link to (?!\./|/)')
 CONFIG = GUEST / "etc"
 serial = itertools.count()
 messages = []
+outcomes = collections.Counter()
 
 
 class Killed(BaseException):
@@ -56,13 +63,17 @@ def killed_after(steps):
         yield
 
 
+def describe_link(path):
+    return "link to " + os.readlink(path).replace("\n", " ")
+
+
 def snapshot():
     """Return the content of each file in the guest, and the target of each link."""
     found = {}
     for folder, folders, files in os.walk(GUEST):
         for path in (Path(folder, name) for name in folders + files):
             if path.is_symlink():
-                found[path] = "link to " + os.readlink(path)
+                found[path] = describe_link(path)
             elif path.is_file():
                 found[path] = path.read_text()
     return found
@@ -85,6 +96,7 @@ class History:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.steps = []
+        self.dots = itertools.count(1)
         self.theirs = set()
         shutil.rmtree(GUEST, ignore_errors=True)
         CONFIG.mkdir(parents=True)
@@ -98,7 +110,7 @@ class History:
     def edit(self):
         """Do what a state or a shell provisioner might."""
         path, source, line = self.some_path(), self.some_path(), f"theirs{next(serial)}: 1\n"
-        action = self.random.choice(["write", "write", "append", "extract", "move", "link", "delete", "save a grain"])
+        action = self.random.choice(ACTIONS)
         self.steps.append(f"{action} {path}")
         # The roots are folders.
         if path in self.roots.values():
@@ -117,14 +129,17 @@ class History:
                 outside = GUEST / f"outside{next(serial)}"
                 path.rename(outside)
                 path.symlink_to(outside)
+            elif action == "relative link" and path.parent != CONFIG:
+                # It may replace a link of ours, and is told from those by the dots at its start.
+                path.unlink(missing_ok=True)
+                path.symlink_to("./" * next(self.dots) + self.random.choice(NAMES))
             elif action == "delete":
                 path.unlink()
             elif action == "save a grain":
                 grains = salt.utils.yaml.safe_load((CONFIG / "grains").read_text() + line)
                 with self.saving_grains():
                     write(CONFIG / "grains", salt.utils.yaml.safe_dump(grains, default_flow_style=False))
-        # Our records are JSON.
-        self.theirs = {fact for fact in facts(snapshot().values()) if not fact.startswith(("ours", '{"files"'))}
+        self.theirs = {fact for fact in facts(snapshot().values()) if not OURS.match(fact)}
 
     def saving_grains(self):
         upload = WORK / "config" / "grains"
@@ -144,11 +159,27 @@ class History:
                     content = (root / name).read_text()
                 if write(WORK / kind / name, content):
                     wanted[root / name] = content
+            self.add_links(WORK / kind, root, wanted)
         for name in ("minion", "grains"):
             if self.random.random() < 0.4:
                 wanted[CONFIG / name] = f"ours{next(serial)}: 1\n"
                 write(WORK / "config" / name, wanted[CONFIG / name])
         return wanted
+
+    def add_links(self, upload, root, wanted):
+        """Add relative links to files, folders and other links. As on the host, none makes a loop."""
+        for name in self.random.sample(NAMES, self.random.randint(0, 2)):
+            link, target = upload / name, self.random.choice(sorted(upload.iterdir()))
+            real_parent = link.parent.resolve() == link.parent
+            if name.startswith("pillar") or not real_parent or target.resolve() in link.parents:
+                continue
+            # The pillar's root may replace what is in this folder.
+            if target.name == "pillar":
+                continue
+            with contextlib.suppress(OSError):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(os.path.relpath(target, link.parent))
+                wanted[root / name] = describe_link(link)
 
     def can_make(self, root):
         with contextlib.suppress(OSError):
@@ -161,13 +192,16 @@ class History:
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         wanted = self.upload()
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
-        plain = dict(others=None, files=None, gone=False, drop_in="")
+        plain = dict(files=None, gone=False, drop_in="")
         listed = [dict(plain, kind=kind, root=root) for kind, root in trees.items() if root]
         settings = dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True, rerun_file="")
+        settings["may_reboot"] = kill_at is None and edits > 0
+        write(WORK / "conf/options.yaml", "replace: {}")
         write(WORK / "conf/run.json", json.dumps(settings))
         run.settings.cache_clear()
         self.steps.append(f"block, clean={clean}, killed at {kill_at}: {[str(path) for path in wanted]}")
 
+        shutil.copytree(WORK, WORK / "upload", symlinks=True, ignore=shutil.ignore_patterns("python"))
         if kill_at is not None and self.random.random() < 0.6:
             with killed_after(kill_at):
                 placement.place()
@@ -176,6 +210,8 @@ class History:
             self.check_placed(wanted, trees)
             for _ in range(edits):
                 self.edit()
+            if settings["may_reboot"]:
+                self.reboot([kind for kind, root in trees.items() if root], wanted)
         self.check_nothing_lost()
         if kill_at is not None:
             with killed_after(self.random.randrange(25)):
@@ -187,12 +223,48 @@ class History:
         assert placement.tidy(), messages[-3:]
         self.check_nothing_lost()
 
+    def reboot(self, kinds, wanted):
+        """Wipe some of the trees and configuration files, and go on as the guest's script does."""
+        self.check_nothing_lost()
+        assert placement.tidy(final=False), messages[-3:]
+        os.remove(placement.THIS_BOOT)
+        roots = [self.roots[kind] for kind in kinds]
+        before = snapshot()
+        candidates = [
+            path
+            for path in before
+            if ".packer-placed-" not in str(path) and (path in wanted or not set(roots).isdisjoint(path.parents))
+        ]
+        wiped = self.random.sample(candidates, min(len(candidates), self.random.choice([0, 1, 2, 99])))
+        self.steps.append(f"reboot, which wipes {[str(path) for path in wiped]}")
+        for path in wiped:
+            path.unlink()
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()
+        for kind, root in zip(kinds, roots):
+            if self.random.random() < 0.5:
+                (root / f".packer-placed-{kind}.v2").unlink(missing_ok=True)
+            root.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(WORK / "upload" / kind, WORK / kind, symlinks=True)
+        try:
+            placement.place()
+        except run.Refusal:
+            assert any(before[path] != wanted.get(path) for path in wiped), "refused"
+            self.theirs &= facts(snapshot().values())
+            outcomes["refused"] += 1
+        else:
+            assert snapshot() == before, f"the reboot changed {snapshot().items() ^ before.items()}"
+            outcomes["restored"] += bool(wiped)
+
     def check_placed(self, wanted, trees):
         for path, content in wanted.items():
             # The pillar wins where its root lies in the state tree.
             if not (trees["pillar"] and self.roots["pillar"] in path.parents):
-                assert path.read_text() == content, f"{path} was not placed"
-            if path.name == "init.sls" and path.parent.with_suffix(".sls") not in wanted:
+                assert path.exists(), f"{path} leads nowhere"
+                is_link = content.startswith("link to ")
+                got = describe_link(path) if is_link else path.read_text()
+                assert got == content, f"{path} was not placed"
+            if path.name == "init.sls" and path.is_file() and path.parent.with_suffix(".sls") not in wanted:
                 assert not os.path.lexists(path.parent.with_suffix(".sls")), f"{path} is hidden"
 
     def check_nothing_lost(self):
@@ -222,3 +294,4 @@ for seed in range(int(os.environ.get("HISTORIES", 300))):
     except BaseException:
         print(f"History {seed}:", *history.steps, sep="\n  ")
         raise
+assert outcomes["restored"] and outcomes["refused"], f"the reboots have tested too little: {outcomes}"
