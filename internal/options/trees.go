@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,17 +64,25 @@ func (s *Shared) digest(ctx context.Context, f formula.Formula) (string, error) 
 // gather puts the formulas and the local roots into one tree. The local roots come last, so that their files replace a
 // formula's files of the same name.
 func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula) (*tree.Tree, error) {
-	type part struct{ option, source, root, below string }
+	type part struct {
+		option, source, root, below string
+		umask                       fs.FileMode
+	}
 	var parts []part
 	for _, f := range formulas {
-		for _, modules := range f.Modules {
-			parts = append(parts, part{"formulas", modules, r.formulas, "/" + filepath.Base(modules)})
+		// The host's umask must not make the files of a fetched formula writable by their group.
+		var umask fs.FileMode
+		if f.Commit != "" || f.Digest != "" {
+			umask = 0o022
 		}
-		parts = append(parts, part{"formulas", f.Dir, r.formulas, "/" + f.Name})
+		for _, modules := range f.Modules {
+			parts = append(parts, part{"formulas", modules, r.formulas, "/" + filepath.Base(modules), umask})
+		}
+		parts = append(parts, part{"formulas", f.Dir, r.formulas, "/" + f.Name, umask})
 	}
 	for _, root := range slices.Concat(r.States.Roots, r.Pillar.Roots) {
 		if root.Source != "" {
-			parts = append(parts, part{root.Option, root.Source, root.At, ""})
+			parts = append(parts, part{root.Option, root.Source, root.At, "", 0})
 		}
 	}
 
@@ -86,7 +95,7 @@ func (s *Shared) gather(ctx context.Context, r Roots, formulas []formula.Formula
 	}
 	var trees tree.Tree
 	for _, p := range parts {
-		folder.Source, folder.Root, folder.At = p.source, p.root, p.root+p.below
+		folder.Source, folder.Root, folder.At, folder.Umask = p.source, p.root, p.root+p.below, p.umask
 		if err := trees.Add(ctx, folder); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.option, err)
 		}

@@ -36,7 +36,7 @@ type Setup struct {
 func Pack(ctx context.Context, out io.Writer, trees string, layout *roots.Layout, thin string) error {
 	var files tree.Tree
 	for _, root := range layout.Roots {
-		if err := files.Add(ctx, tree.Folder{Source: filepath.Join(trees, root.At), At: root.At}); err != nil {
+		if err := files.Add(ctx, tree.Folder{Source: filepath.Join(trees, root.At), At: root.At, Root: root.At}); err != nil {
 			return err
 		}
 	}

@@ -21,8 +21,11 @@ func (t *Tree) WriteTarGz(ctx context.Context, out io.Writer) (string, error) {
 	digest, err := t.Walk(ctx, func(entry Entry) (io.Writer, error) {
 		// GNU headers carry long names as plain bytes, whatever the guest's locale, and BusyBox reads them.
 		header := tar.Header{Format: tar.FormatGNU, Typeflag: tar.TypeReg, Name: entry.Name, Mode: int64(entry.Mode.Perm()), Size: entry.Size}
-		if entry.Mode.IsDir() {
+		switch {
+		case entry.Mode.IsDir():
 			header.Typeflag = tar.TypeDir
+		case entry.Link != "":
+			header.Typeflag, header.Linkname = tar.TypeSymlink, entry.Link
 		}
 		return struct{ io.Writer }{archive}, archive.WriteHeader(&header)
 	})
@@ -36,8 +39,11 @@ func (t *Tree) WriteTarGz(ctx context.Context, out io.Writer) (string, error) {
 func (t *Tree) CopyTo(ctx context.Context, folder string) (string, error) {
 	return t.Walk(ctx, func(entry Entry) (io.Writer, error) {
 		target := filepath.Join(folder, filepath.FromSlash(entry.Name))
-		if entry.Mode.IsDir() {
+		switch {
+		case entry.Mode.IsDir():
 			return nil, os.Mkdir(target, entry.Mode.Perm())
+		case entry.Link != "":
+			return nil, os.Symlink(entry.Link, target)
 		}
 		file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, entry.Mode.Perm())
 		if err != nil {

@@ -11,6 +11,9 @@ import (
 )
 
 // WriteZip writes the tree as a zip, and returns the digest. It stops at the first name that check refuses.
+//
+// The zip is for Windows, so it has copies in place of links, and no modes. Instead, its last file, "private",
+// has a line with the name of each private entry.
 func (t *Tree) WriteZip(ctx context.Context, out io.Writer, check func(name string) error) (string, error) {
 	buffered := bufio.NewWriterSize(out, 256<<10)
 	archive := zip.NewWriter(buffered)
@@ -23,17 +26,25 @@ func (t *Tree) WriteZip(ctx context.Context, out io.Writer, check func(name stri
 		encoder.Reset(file)
 		return encoder, nil
 	})
-	digest, err := t.Walk(ctx, func(entry Entry) (io.Writer, error) {
+	var private []byte
+	digest, err := t.walk(ctx, walker{copyLinks: true, sink: func(entry Entry) (io.Writer, error) {
 		if err := check(entry.Name); err != nil {
 			return nil, err
 		}
 		if entry.Mode.IsDir() {
 			entry.Name += "/"
 		}
+		if entry.Private {
+			private = append(private, entry.Name+"\n"...)
+		}
 		return archive.Create(entry.Name)
-	})
+	}})
 	if err != nil {
 		return "", err
 	}
-	return digest, errors.Join(archive.Close(), buffered.Flush())
+	list, err := archive.Create("private")
+	if err == nil {
+		_, err = list.Write(private)
+	}
+	return digest, errors.Join(err, archive.Close(), buffered.Flush())
 }

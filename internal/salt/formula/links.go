@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// checkLinks fails if a link in dirs leads out of root. Links are resolved when the tree is packed, so such a link
+// checkLinks fails if a link in dirs leads out of root. Such a link becomes a copy when the tree is packed, so it
 // would put one of the host's files into the image.
 func checkLinks(root string, dirs []string) error {
 	realRoot, err := filepath.EvalSymlinks(root)

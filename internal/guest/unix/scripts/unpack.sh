@@ -7,9 +7,9 @@ unpack() {
 	if [ -z "$has_tar" ]; then
 		unpack_plain "$2" "$3" <"$1"
 	elif [ "$2" = 0 ]; then
-		tar "${4:--xzmof}" "$1" -C "$3"
+		tar "${4:--xzmopf}" "$1" -C "$3"
 	else
-		tail -c "+$(($2 + 1))" "$1" | tar "${4:--xzmof}" - -C "$3"
+		tail -c "+$(($2 + 1))" "$1" | tar "${4:--xzmopf}" - -C "$3"
 	fi
 }
 

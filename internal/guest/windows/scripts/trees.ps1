@@ -14,13 +14,17 @@ function Expand-Incoming($zip, $kind, $root, $private) {
 	$incoming = Get-Incoming $kind $root
 	Add-Line "$work/incoming" $incoming
 	Remove-Path $incoming
+	# These come from the pillar, which may also lie inside a state root, or be the target of a link there.
+	$listed = [IO.StreamReader]::new($zip.GetEntry('private').Open()).ReadToEnd().Split("`n")
+	$privateNames = [Collections.Generic.HashSet[string]]::new([string[]]$listed)
 	foreach ($entry in $zip.Entries) {
 		if (-not $entry.FullName.StartsWith("$kind/", [StringComparison]::Ordinal)) { continue }
 		$path = ($incoming + $entry.FullName.Substring($kind.Length)).TrimEnd('/')
 		# trees.py may move any file or folder of the pillar on its own, so each gets its own access rights.
+		$protect = $private -or $privateNames.Contains($entry.FullName)
 		if (-not $entry.FullName.EndsWith('/')) {
-			Expand-Entry $entry $path -Private:$private
-		} elseif ($private) {
+			Expand-Entry $entry $path -Private:$protect
+		} elseif ($protect) {
 			New-ProtectedFolder (ConvertTo-LongPath $path)
 		} else {
 			New-Folder $path
