@@ -38,7 +38,8 @@ func TestSameAsPlainSalt(t *testing.T) {
 		for _, version := range saltVersions(t, about) {
 			t.Run(filepath.Base(folder)+"/"+version, func(t *testing.T) {
 				t.Parallel()
-				twins{t: t, folder: folder, salt: version, states: header(t, about, "states")}.compare()
+				w := twins{t: t, folder: folder, salt: version, states: header(t, about, "states"), roots: header(t, about, "roots")}
+				w.prepared().compare()
 			})
 		}
 	}
@@ -50,6 +51,20 @@ type twins struct {
 	folder, salt string
 	// states is empty for the highstate.
 	states []string
+	// roots are the folders that Salt searches after salt.
+	roots []string
+}
+
+// prepared returns twins for a copy of the folder in which prepare.sh has run, if the folder has that script.
+// It makes what a checkout cannot be trusted to hold, such as modes and links.
+func (w twins) prepared() twins {
+	if !w.has("prepare.sh") {
+		return w
+	}
+	original := w.folder
+	w.folder = w.t.TempDir()
+	w.run(exec.CommandContext(w.t.Context(), "sh", "-ec", `umask 022; cp -R "$1/." "$2"; cd "$2"; . ./prepare.sh`, "sh", original, w.folder))
+	return w
 }
 
 func (w twins) compare() {
@@ -106,11 +121,22 @@ func (w twins) applyPlain(g *testguest.Guest) []string {
 			must(w.t, put(g, filepath.Join(w.folder, tree), "/srv/"+tree))
 		}
 	}
+	flags := ""
+	if w.roots != nil {
+		// A user would copy further roots into new folders.
+		list := "/srv/salt"
+		for _, root := range w.roots {
+			must(w.t, put(g, filepath.Join(w.folder, root), "/run/roots/"+root))
+			list += ", /run/roots/" + root
+		}
+		w.run(g.Command(w.t.Context(), `echo "file_roots: {base: [$1]}" >/run/roots/minion`, list))
+		flags = "-c /run/roots "
+	}
 	ctx, cancel := context.WithTimeout(w.t.Context(), scenarioTimeout)
 	defer cancel()
 	output, failure := exec.CommandContext(ctx, testenv.Tool(w.t, "ssh"), "-F", os.DevNull, "-i", g.KeyFile, "-p", strconv.Itoa(g.Relay.Port()),
 		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull, "packer@"+testguest.Host,
-		"sudo salt-call --local --retcode-passthrough --out=json --out-file=/run/result.json state.apply "+strings.Join(w.states, ",")).CombinedOutput()
+		"sudo salt-call "+flags+"--local --retcode-passthrough --out=json --out-file=/run/result.json state.apply "+strings.Join(w.states, ",")).CombinedOutput()
 	answer := w.run(g.Command(ctx, "cat /run/result.json"))
 	w.t.Logf("plain Salt said:\n%s%.3000s", output, answer)
 
@@ -147,6 +173,13 @@ func (w twins) applyWith(provisioner string, g *testguest.Guest) (lines []string
 	block := map[string]any{"type": provisioner, "local_state_tree": filepath.Join(w.folder, "salt"), "report_file": "report.json"}
 	if w.states != nil {
 		block["states"] = w.states
+	}
+	var roots []string
+	for _, root := range w.roots {
+		roots = append(roots, filepath.Join(w.folder, root))
+	}
+	if roots != nil {
+		block["file_roots"] = roots
 	}
 	for _, option := range header(w.t, filepath.Join(w.folder, "about"), "set") {
 		block[option] = true

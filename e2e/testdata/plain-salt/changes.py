@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import stat
 import sys
 
 # The trees, what logging in changes, and what plain Salt leaves of itself. The scenarios check those.
 IGNORED = (
-    "/proc /sys /dev /run /usr/local/lib/salt /srv/salt /srv/pillar /var/log/lastlog /var/log/wtmp "
-    "/var/log/salt /var/cache/salt /etc/salt/minion_id /var/lib/sudo"
+    "/proc /sys /dev /run /usr/local/lib/salt /srv/salt /srv/salt-roots /srv/pillar /var/log/lastlog "
+    "/var/log/wtmp /var/log/salt /var/cache/salt /etc/salt/minion_id /var/lib/sudo"
 ).split()
 # Plain Salt makes these at each start. What they hold counts.
 SALTS_FOLDERS = ["/etc/salt", "/etc/salt/pki", "/etc/salt/pki/minion"]
@@ -42,6 +43,8 @@ for path in sorted(path for path in now if now[path] != before.get(path)):
         print(f"{path} leads to {os.readlink(path)}")
     elif os.path.isfile(path):
         with open(path, encoding="utf-8", errors="backslashreplace", newline="") as file:
-            for number, line in enumerate(file.read().split("\n"), 1):
+            # Each guest has its own password.
+            text = re.sub(r"\$6\$[^:]+", "HASH", file.read())
+            for number, line in enumerate(text.split("\n"), 1):
                 # The files in /facts have a fact on each line, in no order that matters.
                 print(f"{path}: {line}" if path.startswith("/facts") else f"{path}:{number}: {line!r}")

@@ -1,0 +1,4 @@
+shop:
+  lookup: {user: www}
+  ports: [443]
+  tls: {enabled: 'yes'}

@@ -1,0 +1,3 @@
+user: root
+ports: [80]
+tls: {enabled: false, ciphers: high}

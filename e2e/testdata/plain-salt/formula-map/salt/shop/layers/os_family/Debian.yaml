@@ -1,0 +1,1 @@
+folder: /etc/{{ tplroot }}-{{ grains.os_family | lower }}

@@ -1,0 +1,2 @@
+users:
+  shop: {uid: 2001, key: "first line\nsecond line\n"}

@@ -1,0 +1,1 @@
+word: from a linked file

@@ -1,0 +1,2 @@
+def get():
+    return "from a linked folder"

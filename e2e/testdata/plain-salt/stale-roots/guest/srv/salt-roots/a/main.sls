@@ -1,0 +1,1 @@
+stale-in-an-earlier-root: test.nop

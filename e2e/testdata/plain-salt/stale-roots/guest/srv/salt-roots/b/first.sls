@@ -1,0 +1,1 @@
+stale-beside-init: test.nop

@@ -1,0 +1,3 @@
+/first:
+  file.managed:
+    - source: salt://files/word
