@@ -82,7 +82,8 @@ type Facts struct {
 	// SaltFindsTrees is whether Salt's default roots are the System's default remote paths.
 	SaltFindsTrees bool
 	Boot           Boot
-	// SecretsDir is where the guest will keep Secrets.Files.
+	// SecretsDir is where Secrets.Files are uploaded to. The guest's script may move them out of the states' way, so our
+	// Python takes such a path from run.settings(), or passes it through run.locate_secret.
 	SecretsDir string
 	// SignalPrefix followed by a signal's name is the path of the file that Guest.Signal makes.
 	SignalPrefix string

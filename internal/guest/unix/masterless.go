@@ -174,9 +174,10 @@ func (m *masterless) script(j job.Job) string {
 func (m *masterless) putSecrets(ctx context.Context, secrets job.Secrets) error {
 	var environment bytes.Buffer
 	for _, assignment := range secrets.Environment {
-		environment.WriteString("export " + shell.Quote(assignment) + "\n")
+		environment.WriteString("export_variable " + shell.Quote(assignment) + "\n")
 	}
 	var files tree.Tree
+	// Both work.sh and packer_salt/environment.py read this file.
 	files.AddBytes("environment", environment.Bytes(), 0o600)
 	files.AddBytes("password", []byte(secrets.SudoPassword+"\n"), 0o600)
 	for name, content := range secrets.Files {

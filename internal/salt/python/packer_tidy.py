@@ -1,12 +1,25 @@
-"""The guest's script runs this if salt-call has not cleaned up by itself, for example because it was killed.
+"""The guest's script runs this to clean up what salt-call has not, for example because it was killed.
 
-With the argument `scratch`, it removes only Salt's temporary files, and leaves the trees for the rest of the run.
+An argument limits it to one part:
+
+    scratch        Salt's temporary files; the trees stay for the rest of the run
+    hidden FOLDER  that folder, where it lies below the mounts that states have made
 """
 
 import sys
 
-from packer_salt import placement, run
+from packer_salt import files, mounts, placement, run
+
+
+def tidy(part: str = "all", folder: str = "") -> bool:
+    if part == "scratch":
+        return placement.tidy(final=False)
+    if part == "hidden":
+        mounts.below_new_mounts(lambda: files.remove_all(folder))
+        return True
+    return placement.tidy()
+
 
 if __name__ == "__main__":
     run.connect()
-    sys.exit(0 if placement.tidy(final=sys.argv[1:] != ["scratch"]) else 1)
+    sys.exit(0 if tidy(*sys.argv[1:]) else 1)

@@ -102,6 +102,12 @@ remove_dead_runs() {
 
 remove_staging() { rm -rf "$upload_dir" ${secrets_dir:+"$secrets_dir"} "/tmp/$id".* "$@"; }
 
+# remove_hidden_secrets removes secrets_dir from below the states' mounts. salt-ssh uploads to it throughout the run.
+remove_hidden_secrets() {
+	[ "$secrets_dir" ] && [ "$mounts_before" ] || return 0
+	[ "$mounts_before" = "$(cat /proc/mounts)" ] || tidy hidden "$secrets_dir" 2>/dev/null
+}
+
 remove_work() {
 	end_work
 	{ remove_staging "$work" && remove_copies; } || send fail "cannot remove \"$work\" from the guest"
@@ -109,6 +115,7 @@ remove_work() {
 
 # keep_work keeps the work folder and the secrets for the user, but removes all that Salt has rendered to disk.
 keep_work() {
+	keep_secrets
 	tidy scratch 2>/dev/null
 	rm -rf "$work/cache" "$upload_dir"
 	true >"$work/kept"
@@ -125,6 +132,7 @@ finish() {
 	fi
 	# Remove the secrets first, since a shutdown may kill this script at any moment.
 	remove_secrets
+	remove_hidden_secrets
 	choose_reboot "$1"
 	case $reboot${may_reboot:+ allowed} in
 	'asked allowed' | 'begun allowed') pause_work && remove_staging ;;
@@ -150,7 +158,8 @@ watch() {
 			stopped=1
 		fi
 	done
-	# The supervisor itself was killed.
+	# The supervisor itself was killed. This process has its own descriptor for the secrets.
+	[ "$secrets" = "$secrets_dir" ] || { read -r watcher _ </proc/self/stat && secrets=/proc/$watcher/fd/6; }
 	kill_tree "$worker"
 	finish 137
 	send end 137
@@ -166,8 +175,12 @@ supervise() {
 	remove_kept_runs
 	remove_dead_runs
 	open_parent_folders
+	if [ "$secrets_dir" ]; then
+		detach_secrets 2>/dev/null
+		record_secrets
+	fi
 
-	detach sh "$0" work "$1" "$work" 7<&- 8<&- &
+	detach sh "$0" work "$1" "$work" "$secrets" 6<&- 7<&- 8<&- &
 	worker=$!
 	watch &
 	watcher=$!
@@ -186,7 +199,7 @@ main() {
 	case $1 in
 	start) detach sh "$0" supervise "$2" ;;
 	supervise) supervise "$2" ;;
-	work) work=$3 && do_work "$2" ;;
+	work) work=$3 secrets=$4 && do_work "$2" ;;
 	esac
 	exit
 }

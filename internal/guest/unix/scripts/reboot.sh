@@ -48,7 +48,7 @@ choose_reboot() {
 start_reboot() {
 	PATH=$PATH:/sbin:/usr/sbin
 	sync
-	error_output=$({ shutdown -r now || reboot; } 2>&1 7<&- 8<&- 9>&-) || going_down && return
+	error_output=$({ shutdown -r now || reboot; } 2>&1 6<&- 7<&- 8<&- 9>&-) || going_down && return
 	send fail "cannot reboot the guest: $(echo "$error_output" | tr '\n' ' ')"
 	return 1
 }

@@ -4,10 +4,16 @@
 # Given: upload_dir, secrets_dir, salt_call, install_method, config_dir, state_tree,
 # pillar_tree, place_first, clean, arguments, and the function write_files.
 
-# load_environment exports environment_vars.
+# load_environment exports environment_vars. The file calls export_variable for each.
 load_environment() {
 	# shellcheck disable=SC1091
-	[ -z "$secrets_dir" ] || . "$secrets_dir/environment"
+	[ -z "$secrets" ] || . "$secrets/environment"
+}
+
+# export_variable NAME=VALUE leaves out a name that this shell keeps for itself, as bash does UID. Setting one
+# would end the shell. Salt gets such a variable all the same, from packer_salt/environment.py.
+export_variable() {
+	if (export "${1?}") 2>/dev/null; then export "${1?}"; fi
 }
 
 # unpack_trees SCRIPT_SIZE unpacks the archive that follows this script into $work.
@@ -45,7 +51,7 @@ make_root() {
 	[ ! -d "$work/$1" ] || make_folder "$2" "$3" || fail "cannot place the $1 in \"$2\""
 }
 
-# tidy removes Salt's temporary files and, with `clean`, the trees. `tidy scratch` removes only the temporary files.
+# tidy removes Salt's temporary files and, with `clean`, the trees. packer_tidy.py describes the arguments.
 # While there may be any, the file needs-cleanup holds the path of Salt's Python, which does the removing.
 tidy() {
 	[ -f "$work/needs-cleanup" ] || return 0
@@ -79,6 +85,7 @@ do_work() {
 	unpack_trees "$1"
 	get_salt
 	rm -rf "$upload_dir"
+	[ "$secrets" = "$secrets_dir" ] || rmdir "$secrets_dir"
 
 	send phase place
 	make_root states "$state_tree" 755

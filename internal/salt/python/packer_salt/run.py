@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 from packer_salt.wire import Channel
 
@@ -31,9 +31,32 @@ def path(*names: str) -> str:
 
 @functools.lru_cache(maxsize=None)
 def settings() -> Any:
-    """Return what Settings.Files of the Go package `minion` wrote."""
+    """Return what Settings.Files of the Go package `minion` wrote, with the secret files where they are now."""
     with open(path("conf", "run.json"), encoding="utf-8") as file:
-        return json.load(file)
+        written = json.load(file)
+    return {name: locate_secret(value) if isinstance(value, str) else value for name, value in written.items()}
+
+
+@functools.lru_cache(maxsize=None)
+def secrets_folders() -> Tuple[str, str]:
+    """Return the folder that the secrets were uploaded to, and the one that holds them now; see secrets.sh.
+
+    Both are empty on Windows, on the host, and in a run without secrets.
+    """
+    if not os.path.exists(path("secrets-folders")):
+        return "", ""
+    with open(path("secrets-folders"), encoding="utf-8") as file:
+        uploaded, now, _ = file.read().split("\n")
+    return uploaded, now
+
+
+def locate_secret(text: str) -> str:
+    """Return the present path of a file that was uploaded to the secrets folder, and any other text as it is.
+
+    Do not pass the result to os.path.realpath, which would turn it into a path on the guest's disk.
+    """
+    uploaded, now = secrets_folders()
+    return now + text[len(uploaded) :] if uploaded and text.startswith(uploaded + "/") else text
 
 
 def file_roots() -> Dict[str, List[str]]:

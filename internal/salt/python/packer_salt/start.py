@@ -18,6 +18,7 @@ import salt.version
 
 from packer_salt import (
     config,
+    environment,
     hooks,
     log,
     packages,
@@ -42,6 +43,10 @@ def place() -> None:
 def salt_call() -> None:
     settings = run.settings()
     run.connect(run.path("events") if settings["salt_ssh"] else None)
+    # The salt-call of a step inherits the variables.
+    if not settings["salt_ssh"] and not steps.current():
+        with reporting_errors():
+            environment.set_variables()
     if settings["first_step"] and not steps.current():
         _serve_steps()
     process = os.getpid()
@@ -105,6 +110,11 @@ def _prepare_process() -> None:
     _hide_output_from_children()
     if run.settings()["salt_ssh"]:
         ssh_guest.prepare_process()
+    elif run.settings()["pillar_file"] and not os.path.exists(run.settings()["pillar_file"]):
+        raise run.Refusal(
+            f'a state has removed or hidden the run\'s pillar, "{run.settings()["pillar_file"]}"; '
+            "do that in a later provisioner"
+        )
     scratch.track()
     sensitive.watch(run.settings()["sensitive_pillar"], run.channel())
     if run.settings()["keys_folder"]:
@@ -124,6 +134,8 @@ def _run_salt_call(options: Dict[str, Any]) -> None:
     # Import this late, so that a Salt that is too old gets our error. On Python 3.6, only Salt 3003 and later have it.
     import contextvars
 
+    if run.settings()["keys_folder"]:
+        options = dict(options, gpg_keydir=run.settings()["keys_folder"])
     config.install(options)
     at = sys.argv.index("-c", 1)
     config_dir = run.settings()["config_dir"]

@@ -5,6 +5,6 @@ from typing import Any
 
 def ext_pillar(minion_id: str, pillar: Any, path: str) -> Any:
     # On the host, our log handler has put the package on the path.
-    from packer_salt import values
+    from packer_salt import run, values
 
-    return values.load_cached(path)
+    return values.load_cached(run.locate_secret(path))
