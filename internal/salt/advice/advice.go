@@ -15,6 +15,9 @@ type Situation struct {
 	FindFile func(environment, path string) string
 }
 
+// noSaltCall says that a command could not start salt-call. packer_salt/missing.py adds it if a shell has said so.
+const noSaltCall = "There is no salt-call on the command's PATH"
+
 // remedies are tried in order, and the first whose pattern matches is added.
 var remedies = []struct {
 	pattern *regexp.Regexp
@@ -24,6 +27,8 @@ var remedies = []struct {
 		"Check that gpg_keydir holds the private key that this value was encrypted for, and that the key has no passphrase."},
 	{regexp.MustCompile(`GPG unavailable`),
 		"Install the package gnupg, or gnupg2 on RPM systems, where this is rendered, and give the keys in gpg_keydir."},
+	{regexp.MustCompile(regexp.QuoteMeta(noSaltCall)),
+		"Install Salt in the guest first, or call the function with module.run. The run's own salt-call is on PATH only under salt-masterless, and not after sudo or runas."},
 	{regexp.MustCompile(`No Top file or master_tops data matches found|^the top file matches nothing`),
 		"Put a top.sls at the top of a state root, with a target that matches the guest's id, which minion_id sets, or its grains. Or name the SLS files in states."},
 	{regexp.MustCompile(`No matching sls found for 'state\.\w+'`),
@@ -39,6 +44,8 @@ var remedies = []struct {
 var (
 	// master matches the phrases in which Salt refers the user to the Salt master. A build has no master, so they are removed.
 	master = regexp.MustCompile(` Please see master log for details\.| on the salt master( or through a configured fileserver)?`)
+	// cannotRunSaltCall matches Salt's own long error for a command without a shell. For check_cmd, it ends a traceback.
+	cannotRunSaltCall = regexp.MustCompile(`(?s:An exception occurred in this state: Traceback.*)?Unable to run command .*No such file or directory: 'salt-call'`)
 	// rendered matches the line that packer_salt/rendering.py adds to an error.
 	rendered = regexp.MustCompile(`(?m)^While rendering salt://(.+)\?saltenv=(.+)$`)
 )
@@ -46,6 +53,7 @@ var (
 // Add returns one of Salt's errors, or a failed state's comment, with the remedy on a line of its own if there is one.
 func (s Situation) Add(text string) string {
 	text = rendered.ReplaceAllStringFunc(text, s.nameHostFile)
+	text = cannotRunSaltCall.ReplaceAllLiteralString(text, noSaltCall)
 	remedy := s.ForMissingModule(text)
 	for _, known := range remedies {
 		if remedy == "" && known.pattern.MatchString(text) {

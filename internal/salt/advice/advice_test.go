@@ -28,6 +28,8 @@ func TestRemedies(t *testing.T) {
 		{masterless, "Unavailable function: vault.read_secret.", "saltext.vault"},
 		{masterless, "Specified ext_pillar interface vault is unavailable", "saltext.vault"},
 		{masterless, "Specified SLS 'db' in environment 'base' is not available on the salt master", "No pillar root has that file"},
+		{masterless, "in Jinja template: Unable to run command '['salt-call']' with the context '{}', reason: [Errno 2] No such file or directory: 'salt-call'; line 3",
+			"in Jinja template: There is no salt-call on the command's PATH; line 3\nInstall Salt in the guest first"},
 		{masterless, "Command \"salt master\" run", ""},
 	} {
 		got := c.situation.Add(c.text)

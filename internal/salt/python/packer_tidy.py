@@ -3,21 +3,24 @@
 An argument limits it to one part:
 
     scratch        Salt's temporary files; the trees stay for the rest of the run
+    traces         what other salt-calls have left
     hidden FOLDER  that folder, where it lies below the mounts that states have made
 """
 
 import sys
 
-from packer_salt import files, mounts, placement, run
+from packer_salt import files, mounts, placement, run, traces
 
 
 def tidy(part: str = "all", folder: str = "") -> bool:
     if part == "scratch":
         return placement.tidy(final=False)
+    if part == "traces":
+        return traces.remove()
     if part == "hidden":
         mounts.below_new_mounts(lambda: files.remove_all(folder))
         return True
-    return placement.tidy()
+    return all([traces.remove(), placement.tidy()])
 
 
 if __name__ == "__main__":

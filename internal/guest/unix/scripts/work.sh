@@ -62,8 +62,15 @@ tidy() {
 # undo_side_effects undoes the worker's changes outside the work folder, other than the trees.
 undo_side_effects() { [ ! -f "$work/installing" ] || tidy_minion; }
 
+# remove_later_traces removes what a salt-call in the user's shell text has left. That text may also have removed Salt.
+remove_later_traces() {
+	[ -f "$work/commands-follow" ] && python=$(cat "$work/commands-follow") && [ -x "$python" ] || return 0
+	"$python" -E -s "$work/python/packer_tidy.py" traces 9>&9
+}
+
 end_work() {
 	undo_side_effects
+	remove_later_traces
 	tidy || send fail "cannot clean up the guest with $python"
 	remove_made_folders
 }
@@ -75,7 +82,7 @@ pause_work() {
 	tidy scratch 2>/dev/null
 	for entry in "$work"/*; do
 		case ${entry##*/} in
-		conf | config | made | packages | pid | placed | python | scratch | needs-cleanup) ;;
+		conf | config | made | packages | pid | placed | python | scratch | traces | needs-cleanup) ;;
 		*) rm -rf "$entry" ;;
 		esac
 	done

@@ -20,6 +20,6 @@ function Get-RebootReason {
 # and how to remove them again. None of that holds a secret.
 function Suspend-Work {
 	foreach ($name in Get-Names $work) {
-		if ($name -notin 'conf', 'config', 'packages', 'placed', 'python', 'scratch', 'needs-cleanup') { Remove-Path "$work/$name" }
+		if ($name -notin 'conf', 'config', 'packages', 'placed', 'python', 'scratch', 'traces', 'needs-cleanup') { Remove-Path "$work/$name" }
 	}
 }

@@ -1,7 +1,7 @@
 """Adds the reason why an execution module did not load to the errors of the states that needed it.
 
 Salt knows the reason, but reports only that the state function was not found. The Go package `advice` then reads
-the error, with our addition, and suggests what to install.
+the error, with our addition, and suggests what to install. It does the same for a command that finds no salt-call.
 """
 
 import re
@@ -9,6 +9,8 @@ from typing import Any, Dict
 
 # Salt's messages for a state function, and for an execution function in Jinja or module.run.
 _MISSING = re.compile(r"State '(\w+)\.\w+' was not found|(?:has no attribute '|Unavailable function: )(\w+)")
+# How the shells and sudo say that there is no salt-call.
+_NO_SALT_CALL = re.compile(r"\bsalt-call: (command |inaccessible or )?not found")
 
 # Maps a failed state's comment to the text to append to it.
 reasons: Dict[str, str] = {}
@@ -18,6 +20,9 @@ def explain_state(functions: Any, result: Dict[str, Any]) -> None:
     comment = result.get("comment")
     if result.get("result") is False and isinstance(comment, str):
         reasons[comment] = _reason(functions, comment)
+        changes = result.get("changes")
+        if _NO_SALT_CALL.search(f"{comment} {changes.get('stderr') if isinstance(changes, dict) else ''}"):
+            reasons[comment] += "\nThere is no salt-call on the command's PATH"
 
 
 def explain_errors(functions: Any, returned: Any) -> None:

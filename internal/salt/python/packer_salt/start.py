@@ -30,6 +30,7 @@ from packer_salt import (
     sensitive,
     ssh_guest,
     steps,
+    traces,
 )
 
 
@@ -47,6 +48,7 @@ def salt_call() -> None:
     if not settings["salt_ssh"] and not steps.current():
         with reporting_errors():
             environment.set_variables()
+            environment.offer_salt_call()
     if settings["first_step"] and not steps.current():
         _serve_steps()
     process = os.getpid()
@@ -87,6 +89,9 @@ def _serve_steps() -> None:
 def _tidy_at_exit() -> None:
     """Clean up in this process, since the states may have removed the Python that the guest's script would use."""
     if not run.settings()["salt_ssh"]:
+        traces.remove()
+        if run.settings()["commands_follow"]:
+            traces.remove_again_later()
         placement.tidy(final=not run.settings()["commands_follow"])
 
 
@@ -144,7 +149,8 @@ def _run_salt_call(options: Dict[str, Any]) -> None:
         config_dir = os.environ.get("SALT_CONFIG_DIR") or config_dir
     sys.argv[at : at + 2] = ["-c", config_dir, "--module-executors", "packer_run"]
     # In a new context, Salt's loader does not know that it is in the middle of a call.
-    contextvars.Context().run(hooks.get("salt-call"))
+    with traces.watching():
+        contextvars.Context().run(hooks.get("salt-call"))
     sys.exit(0)
 
 
