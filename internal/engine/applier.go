@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
@@ -22,9 +23,11 @@ type Applier interface {
 type VisitOptions struct {
 	// Needs has the run's ID and token, and says what earlier attempts and visits may have left in the guest.
 	Needs job.Needs
-	// OneStep is whether Apply is requested only once, followed at most by Verify and Finish. The guest can then run
-	// these steps without waiting for the host in between, which saves round trips.
+	// OneStep is whether Apply is requested only once, followed by Finish. The guest then need not wait for the host in
+	// between, which saves round trips.
 	OneStep bool
+	// Repeats is whether another pass or verify_idempotent may follow a pass during this visit.
+	Repeats bool
 	// WatchReboots is whether Salt has to stop when a state asks for a reboot. MayReboot is whether that reboot is
 	// allowed, so that the run continues after it.
 	WatchReboots, MayReboot bool
@@ -32,17 +35,19 @@ type VisitOptions struct {
 	MayKeep bool
 	// Resumed is whether states have run during an earlier visit.
 	Resumed bool
-	// Finished has the records of the states that the current step finished before the guest rebooted. They come from
-	// Reply.Finished, and keep Salt from running those states again.
-	Finished []string
+	// Journal has every Reply.Journal of the block so far, with an empty line after each pass that will not go on.
+	Journal []string
 }
 
-// SecretFiles returns Finished as a file for job.Secrets, from which Salt in the guest reads it.
+// HasJournal reports whether the guest needs the journal as a file: to read it, or to keep it for a later step.
+func (a VisitOptions) HasJournal() bool { return len(a.Journal) > 0 || a.Repeats }
+
+// SecretFiles returns Journal as a file for job.Secrets, from which Salt in the guest reads it.
 func (a VisitOptions) SecretFiles() map[string][]byte {
-	if len(a.Finished) == 0 {
+	if !a.HasJournal() {
 		return map[string][]byte{}
 	}
-	return map[string][]byte{minion.FinishedFile: []byte(strings.Join(a.Finished, "\n"))}
+	return map[string][]byte{minion.JournalFile: []byte(strings.Join(append(slices.Clip(a.Journal), ""), "\n"))}
 }
 
 // Visit is the part of a run that happens during one boot of the guest.
@@ -86,23 +91,27 @@ type Reply struct {
 	// Result is nil if none arrived.
 	Result *result.Result
 
-	// Finished has a record for each state that ended, if VisitOptions.WatchReboots is set. Only Salt in the guest reads the
-	// records. They may hold secrets, so during a reboot they are kept in the host's memory and not on the guest's
-	// disk.
-	Finished []string
+	// TestMode is whether the user's own arguments or settings have kept the states from changing anything.
+	TestMode bool
+
+	// Journal has the records of what the states have done. Only Salt in the guest reads them. They may hold secrets, so
+	// during a reboot they are kept in the host's memory and not on the guest's disk.
+	Journal []string
 	// Rebooting is whether the guest is going down, or a state has asked for that.
 	Rebooting bool
 	// RequiredBy says why FinishAndReboot reboots, and is empty if it does not.
 	RequiredBy string
 }
 
-// HandleMessage records the guest's messages about reboots, which are the same for both provisioners.
+// HandleMessage records those of the guest's messages that are the same for both provisioners.
 func (r *Reply) HandleMessage(kind, text string) {
 	switch kind {
 	case wire.Version:
 		r.Started, r.SaltVersion = true, text
-	case wire.Finished:
-		r.Finished = append(r.Finished, text)
+	case wire.TestMode:
+		r.TestMode = true
+	case wire.Journal:
+		r.Journal = append(r.Journal, text)
 	case wire.Rebooting:
 		r.Rebooting = true
 	case wire.RebootRequired:

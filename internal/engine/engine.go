@@ -106,6 +106,8 @@ type attempt struct {
 	started bool
 	// succeeded is whether the states have succeeded, and have passed verify_idempotent if that is set.
 	succeeded bool
+	// testMode is whether the user has asked for test=True, so that the guest has to stay as it is.
+	testMode bool
 	// earlyReboots counts the reboots before the first state. Unlike outcome.Reboots, they do not count towards max_reboots.
 	earlyReboots int
 }
@@ -117,7 +119,11 @@ func (a *attempt) sequence(ctx context.Context) error {
 		return err
 	}
 	last := Finish
-	if a.succeeded && a.plan.RebootIfRequired {
+	switch {
+	case !a.succeeded || !a.plan.RebootIfRequired:
+	case a.testMode:
+		a.output.Say("reboot_if_required has no effect, as the states have run in test mode.")
+	default:
 		last = FinishAndReboot
 	}
 	reply, err := a.do(ctx, last)
@@ -156,11 +162,12 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 		a.outcome.Passes++
 		a.output.BeginPass()
 		reply, err := a.do(ctx, Apply)
-		if a.outcome.CutOff = reply.Result == nil; a.outcome.CutOff {
-			a.outcome.Result = a.remember(result.Pass{Result: result.Result{States: a.output.Ended()}, CutOff: true})
-		} else {
-			a.outcome.Result = a.remember(result.Pass{Result: *reply.Result})
+		a.testMode = reply.TestMode
+		pass := reply.Result
+		if a.outcome.CutOff = pass == nil; a.outcome.CutOff {
+			pass = &result.Result{States: a.output.Ended()}
 		}
+		a.outcome.Result = a.remember(pass)
 		switch {
 		case err != nil:
 			return err
@@ -177,10 +184,9 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 
 // do runs a step, and resumes it after each reboot.
 func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
-	var finished []string
 	for {
 		if a.visit == nil {
-			if err := a.reach(ctx, finished); err != nil {
+			if err := a.reach(ctx); err != nil {
 				if a.outcome.Reboots+a.earlyReboots > 0 {
 					a.warnNotCleanedUp(errors.New("the run could not go on after the reboot"))
 				}
@@ -191,7 +197,7 @@ func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 		a.outcome.SaltVersion = cmp.Or(reply.SaltVersion, a.outcome.SaltVersion)
 		a.outcome.TreeDigest = cmp.Or(reply.TreeDigest, a.outcome.TreeDigest)
 		a.started = a.started || reply.Started
-		finished = append(finished, reply.Finished...)
+		a.journal = append(a.journal, reply.Journal...)
 		if ctx.Err() != nil {
 			return reply, context.Cause(ctx)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 )
 
 type console struct{ strings.Builder }
@@ -146,15 +147,19 @@ func TestWaitingAtTheStart(t *testing.T) {
 	}
 }
 
-func TestFinishedStatesServeOnlyTheirPass(t *testing.T) {
+func TestEachVisitGetsTheJournalSoFar(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := scripted("asks asks changed asks unchanged")
-		play(t.Context(), t, &Engine{}, Plan{CanReboot: true, MaxReboots: 3, MaxPasses: 2}, g)
+		var e Engine
 		var got []string
-		for _, opts := range g.reached {
-			got = append(got, strings.Join(opts.Finished, " "))
+		for _, script := range []string{"asks reboots failed asks drops", "unchanged"} {
+			g := scripted(script)
+			play(t.Context(), t, &e, Plan{CanReboot: true, MaxReboots: 3, MaxPasses: 2}, g)
+			for _, opts := range g.reached {
+				got = append(got, string(opts.SecretFiles()[minion.JournalFile]))
+			}
 		}
-		if want := []string{"", "ended-in-boot-0", "ended-in-boot-0 ended-in-boot-1", "ended-in-boot-2"}; !slices.Equal(got, want) {
+		want := []string{"", "asks\n", "asks\nreboots\n", "asks\nreboots\nfailed\n\nasks\n", "asks\nreboots\nfailed\n\nasks\ndrops\n\n"}
+		if !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

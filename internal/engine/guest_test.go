@@ -149,9 +149,7 @@ func (v *scriptedVisit) play(step Step) (Reply, error) {
 	if word == "asks" || word == "reboots" {
 		g.output.HandleMessage(wire.Running, `{"__id__": "kernel"}`)
 	}
-	if v.opts.WatchReboots {
-		reply.Finished = []string{fmt.Sprintf("ended-in-boot-%d", g.boot)}
-	}
+	reply.Journal = []string{word}
 	switch word {
 	case "error":
 		reply.Result = &result.Result{Errors: []string{"Rendering SLS failed"}}

@@ -7,39 +7,26 @@ import (
 
 // history is what a block's passes and attempts have done so far.
 type history struct {
-	passes []result.Pass
-	// failed has the states that have failed and have not succeeded since.
-	failed   []result.State
+	// journal is VisitOptions.Journal.
+	journal []string
+	// changed has the states that have changed something, the earliest first.
+	changed  []result.State
 	packages result.Packages
 	// earlier says why each attempt has failed.
 	earlier []report.Attempt
 }
 
-// remember adds a pass, and returns the combined result of all passes so far. It returns nil if no state has ended and
-// Salt gave no error.
-func (h *history) remember(pass result.Pass) *result.Result {
-	all := pass.MissingTriggers(h.passes).StillFailing(h.failed).After(h.changed())
-	if len(pass.States) > 0 {
-		failed := all.With(result.Failed)
-		if pass.CutOff {
-			// The pass ended before it could try these failed states again, so they still count as failed.
-			tried := result.Result{States: append(all.With(result.Failed), pass.States...)}
-			failed = append(failed, tried.Lacking(h.failed)...)
-		}
-		h.passes, h.failed = append(h.passes, pass), failed
-		h.packages.Add(pass.States)
-	}
+// remember adds a pass that has ended or was cut off, and returns the combined result of all passes so far. It returns
+// nil if no state has ended and Salt gave no error.
+//
+// The last pass alone says which states have failed. The journal makes it do whatever the others have left undone.
+func (h *history) remember(pass *result.Result) *result.Result {
+	all := pass.After(h.changed)
+	h.journal = append(h.journal, "")
+	h.changed = append(h.changed, pass.With(result.Changed)...)
+	h.packages.Add(pass.States)
 	if len(all.States)+len(all.Errors) == 0 {
 		return nil
 	}
 	return all
-}
-
-// changed returns the states that have changed something, the earliest first.
-func (h *history) changed() []result.State {
-	var states []result.State
-	for _, pass := range h.passes {
-		states = append(states, pass.With(result.Changed)...)
-	}
-	return states
 }

@@ -27,15 +27,17 @@ var errGoingDown = errors.New("the guest is shutting down")
 
 // reach starts a visit. It waits for a guest that is unreachable or shutting down, as when an earlier provisioner has
 // rebooted it.
-func (a *attempt) reach(ctx context.Context, finished []string) error {
+func (a *attempt) reach(ctx context.Context) error {
 	a.output.Phase("prepare")
+	repeats := a.plan.MaxPasses > 1 || a.plan.VerifyIdempotent
 	opts := VisitOptions{
-		OneStep:      a.plan.MaxPasses == 1 && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply && !a.plan.KeepOnFailure,
+		Repeats:      repeats,
+		OneStep:      !repeats && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply && !a.plan.KeepOnFailure,
 		MayKeep:      a.plan.KeepOnFailure,
 		WatchReboots: a.plan.MaxReboots > 0,
 		MayReboot:    a.plan.CanReboot && a.outcome.Reboots < a.plan.MaxReboots,
 		Resumed:      a.started,
-		Finished:     finished,
+		Journal:      a.journal,
 	}
 	a.needs.Resumed = a.started
 	deadline := time.Now().Add(a.plan.StartRetryTimeout)

@@ -21,7 +21,8 @@ const quietUpload = 10 << 20
 
 // upload sends the work, with an installer if the guest needs one. It returns the trees' digest.
 func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, err error) {
-	work, facts := v.job(first), v.Facts()
+	var salt *job.Installer
+	facts := v.Facts()
 	if facts.SaltCall == "" && !v.SkipInstall {
 		// Do not install again after a reboot: a state has changed or removed Salt on purpose.
 		if v.opts.Resumed && v.Install.Method != installer.Portable {
@@ -42,13 +43,16 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 		if err != nil {
 			return "", err
 		}
-		work.Installer = &job.Installer{Package: found, Content: io.NewSectionReader(file, 0, info.Size())}
+		salt = &job.Installer{Package: found, Content: io.NewSectionReader(file, 0, info.Size())}
 		v.Output.Say("Salt comes from " + found.Source)
 	}
 	v.Output.Await(run.Packing)
-	if work.Archive, digest, err = v.packing.Wait(); err != nil {
+	archive, digest, err := v.packing.Wait()
+	if err != nil {
 		return "", err
 	}
+	work := v.job(first, digest)
+	work.Archive, work.Installer = archive, salt
 	if v.secrets.Size() > 0 && !facts.InMemory {
 		v.Output.Say("The guest has no memory-backed folder that we can use, so secrets are staged on its disk and then deleted.")
 	}
@@ -64,7 +68,7 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 }
 
 // job returns the guest's work, but for the archive and the installer.
-func (v *visit) job(first engine.Step) job.Job {
+func (v *visit) job(first engine.Step, digest string) job.Job {
 	facts, states, pillar := v.Facts(), v.placeStates(), v.placePillar()
 	work := job.Job{
 		Secrets:       v.secrets,
@@ -85,6 +89,8 @@ func (v *visit) job(first engine.Step) job.Job {
 		Environments:    states.environments,
 		HasKeys:         len(v.Data.Keys) > 0,
 		HasPackages:     v.Packages.Any(),
+		HasJournal:      v.opts.HasJournal(),
+		TreeDigest:      digest,
 		SensitivePillar: v.SensitivePillar,
 		Saltenv:         v.Saltenv,
 		Pillarenv:       v.Pillarenv,
@@ -106,9 +112,7 @@ func (v *visit) job(first engine.Step) job.Job {
 		Token:           v.opts.Needs.Token,
 		Channel:         facts.Channel,
 	}
-	if v.opts.OneStep {
-		settings.VerifyIdempotent = v.VerifyIdempotent
-	} else {
+	if !v.opts.OneStep {
 		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix
 	}
 	work.Files = settings.Files()

@@ -34,8 +34,6 @@ type visit struct {
 	tail  wire.Tail
 	// installerOutput keeps the bootstrap script's lines while it runs, to explain a failure.
 	installerOutput installer.Output
-	// second is verify_idempotent's result. With OneStep, the guest sends it before Verify asks for it.
-	second *result.Result
 	// waiting is whether the script waits for the next step.
 	waiting bool
 	// applied are the SLS names that Salt was given, if the run may be kept.
@@ -57,7 +55,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, e
 		}
 		v.start(ctx)
 	case v.opts.OneStep:
-		return engine.Reply{Result: v.second}, nil
+		return reply, nil
 	case v.ended:
 		// The guest began to go down just after the last step's result.
 		return engine.Reply{Rebooting: true}, nil
@@ -106,8 +104,6 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 			v.Output.WhenMaskable(e.text, v.line)
 		case wire.Result:
 			reply.Result, err = result.Parse([]byte(e.text))
-		case wire.VerifyResult:
-			v.second, err = result.Parse([]byte(e.text))
 		case wire.Fail:
 			err = v.installerOutput.Explain(errors.New(e.text), v.Facts().Platform)
 		case wire.Waiting, wire.End:

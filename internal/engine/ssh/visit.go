@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
@@ -93,6 +96,7 @@ func (v *visit) startAgent() (digest string, err error) {
 			FileLogLevel: v.Data.FileLogLevel,
 			Highstate:    len(v.States) == 0,
 			FastPackages: v.FastPackages,
+			HasJournal:   v.opts.HasJournal(),
 			WatchReboots: v.opts.WatchReboots,
 			MayReboot:    v.opts.MayReboot,
 			SaltSSH: &minion.SaltSSH{
@@ -105,6 +109,7 @@ func (v *visit) startAgent() (digest string, err error) {
 	if setup.Archive, digest, err = v.packing.Wait(); err != nil {
 		return "", err
 	}
+	setup.Minion.TreeDigest = digest
 	v.Output.Phase("upload")
 	return digest, v.remote.Start(v.ctx, setup)
 }
@@ -143,6 +148,11 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		return nil, err
 	}
 	defer v.killCall()
+	if step == engine.Verify {
+		if err := v.announce(step); err != nil {
+			return nil, err
+		}
+	}
 	if v.thin.Version() == "" {
 		v.progress.phase("install", "Packing Salt for the guest; later builds take it from Packer's cache")
 	}
@@ -168,6 +178,15 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		return nil, context.Cause(v.ctx)
 	}
 	return res, err
+}
+
+// announce tells our Python in the guest which step this is, in the file that steps.py reads. Otherwise it assumes a pass.
+func (v *visit) announce(step engine.Step) error {
+	spooled := filepath.Join(v.workspace.TempDir(), "step")
+	if err := os.WriteFile(spooled, []byte(step), 0o600); err != nil {
+		return err
+	}
+	return v.remote.Store(path.Join(path.Dir(v.remote.ThinDir()), "step"), spooled)
 }
 
 // Keep keeps nothing, as salt-ssh has no salt-call in the guest that a user could run.

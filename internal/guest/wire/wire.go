@@ -53,12 +53,12 @@ const (
 	Reload = "reload"
 	// Result is what the state function returned, as JSON.
 	Result = "result"
-	// VerifyResult is the result of verify_idempotent's run.
-	VerifyResult = "second"
+	// TestMode says that the states have run with test=True or mock=True, as the user's arguments or settings ask.
+	TestMode = "test-mode"
 	// Waiting says that a step has ended, with this exit status, and that the guest waits for the next.
 	Waiting = "waiting"
-	// Finished is a record of a state that has ended. It comes only with max_reboots.
-	Finished = "finished"
+	// Journal is a record of what the states have done, which only our Python reads; see packer_salt/journal.py.
+	Journal = "journal"
 	// Rebooting says that the guest is going down, or that a state has asked for that.
 	Rebooting = "rebooting"
 	// RebootRequired gives the reason for the reboot that reboot_if_required starts.

@@ -44,8 +44,8 @@ func CheckOptions(options *saltyaml.Map) []error {
 const (
 	// PillarFile holds the inline pillar. It is deleted once read, unless parallel states or further steps may need it.
 	PillarFile = "inline-pillar"
-	// FinishedFile has a line for each state that ended before a reboot; see resume.py.
-	FinishedFile = "finished"
+	// JournalFile has what the states have done in earlier passes, attempts and boots; see journal.py.
+	JournalFile = "journal"
 	// PackagesFile holds the requirement strings of pip_packages, as JSON.
 	PackagesFile = "requirements"
 	// KeysFolder holds the files of gpg_keydir.
@@ -83,24 +83,25 @@ type Settings struct {
 	ID              string
 	Grains, Options *saltyaml.Map
 	// SecretsDir is the guest's folder for the secret files. The flags say which of them are there.
-	SecretsDir                      string
-	HasPillar, HasKeys, HasPackages bool
+	SecretsDir                                  string
+	HasPillar, HasKeys, HasPackages, HasJournal bool
 	// SensitivePillar are the patterns whose values Salt has to send to the host for masking.
 	SensitivePillar []string
 
 	// States are SLS names that the executor adds to salt-call's arguments.
-	States           []string
-	Highstate        bool
-	Call             Call
-	VerifyIdempotent bool
-	FastPackages     bool
+	States    []string
+	Highstate bool
+	Call      Call
+	// TreeDigest tells whether the trees are still those of the attempt before.
+	TreeDigest   string
+	FastPackages bool
 	// ConsoleLog is whether Salt writes its log to stderr.
 	ConsoleLog bool
 	// FileLogLevel is the level of the log that Salt sends for log_file, or empty for none.
 	FileLogLevel string
 	// MayKeep is whether Salt prepares the salt-call with which the user can try again after a failure.
 	MayKeep bool
-	// FirstStep is empty for a simple run: salt-call applies the states once, verifies them if asked to, and exits.
+	// FirstStep is empty for a simple run: salt-call applies the states once, and exits.
 	// Otherwise salt-call does that step, and then waits for each next one, which the plugin signals by creating
 	// a file whose path is SignalPrefix followed by the step's name.
 	FirstStep, SignalPrefix string
@@ -140,7 +141,7 @@ func (s Settings) Files() map[string][]byte {
 		"clean":            s.Clean,
 		"environments":     s.Environments,
 		"pillar_file":      s.secret(PillarFile, s.HasPillar),
-		"finished_file":    s.secret(FinishedFile, true),
+		"journal_file":     s.secret(JournalFile, s.HasJournal),
 		"packages_file":    s.secret(PackagesFile, s.HasPackages),
 		"keys_folder":      s.secret(KeysFolder, s.HasKeys),
 		"sensitive_pillar": s.SensitivePillar,
@@ -152,7 +153,7 @@ func (s Settings) Files() map[string][]byte {
 		"may_reboot":       s.MayReboot,
 		"states":           s.States,
 		"highstate":        s.Highstate,
-		"verify":           s.VerifyIdempotent,
+		"tree_digest":      s.TreeDigest,
 		"fast_packages":    s.FastPackages,
 		"output":           s.Call.WantsOutput,
 		"console_log":      s.ConsoleLog,

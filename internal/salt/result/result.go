@@ -39,8 +39,6 @@ type State struct {
 	Warnings []string
 	// Command is nil unless the state has failed, and has run a command.
 	Command *Command
-	// Triggers are the requisites whose changes make the state act, each as KIND:GLOB. KIND is a module, id or sls.
-	Triggers []string
 	// Packages are those that the state has installed, upgraded or removed.
 	Packages     []Package
 	Milliseconds float64
@@ -164,7 +162,6 @@ func newState(tag string, fields map[string]any) State {
 		Order:        int(order),
 		Replayed:     fields["__replayed__"] == true,
 		Which:        text(fields["__which__"]),
-		Triggers:     texts(fields["__triggers__"]),
 		Nested:       fields["__nested__"] == true,
 		Parallel:     fields["__parallel__"] == true,
 		Packages:     packages(fields["__packages__"]),

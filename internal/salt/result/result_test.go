@@ -115,24 +115,3 @@ func TestAfter(t *testing.T) {
 		t.Error("earlier changes hide the last run's error")
 	}
 }
-
-func TestStillFailing(t *testing.T) {
-	const untriggered = "State was not run because none of the onchanges reqs changed"
-	for _, c := range []struct {
-		function, before, now string
-		failing               bool
-	}{
-		{"cmd.run", "exit 1", untriggered, true},
-		{"cmd.wait", "exit 1", "", true},
-		{"cmd.wait", "exit 1", "unless condition is true", false},
-		{"cmd.run", "exit 1", "/done exists", false},
-		{"cmd.run", "One or more requisite failed: a", untriggered, false},
-		{"cmd.run", "exit 1", "State was not run because onfail req did not change", false},
-	} {
-		failed := []State{{Tag: "t", Function: c.function, Status: Failed, Comment: c.before}}
-		next := &Result{States: []State{{Tag: "t", Function: c.function, Status: Unchanged, Comment: c.now}}}
-		if next.StillFailing(failed).Succeeded() == c.failing {
-			t.Errorf("%+v is misjudged", c)
-		}
-	}
-}

@@ -14,7 +14,7 @@ import salt.utils.dictupdate
 import salt.utils.user
 import salt.utils.yaml
 
-from packer_salt import files, hooks, modules, run
+from packer_salt import files, hooks, journal, looking, modules, run, steps
 
 # The options through which Salt finds our plugins.
 PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handlers", "pillar_dirs": "pillar"}
@@ -27,8 +27,22 @@ def install(more: Dict[str, Any]) -> None:
     with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
         block = salt.utils.yaml.safe_load(file)
     block["replace"].update(more)
+    if not run.by_hand:
+        _keep_id(block["replace"])
+        if steps.current() == "verify":
+            looking.leave_package_lists_alone()
     hooks.wrap("settings", functools.partial(_apply_settings, block))
     hooks.wrap("grains", functools.partial(_add_grains, block["grains"]))
+
+
+def _keep_id(options: Dict[str, Any]) -> None:
+    """Plain Salt saves the id that it first derives from the host name. We keep it out of the image, in the journal."""
+    passes = journal.passes()
+    first = next(filter(None, map(journal.minion_id, passes)), None)
+    hooks.wrap("host-name", lambda generate: first or generate())
+    # Without a reboot, not even an id that a state configures would count before the next pass.
+    if passes[-1]:
+        options["id"] = journal.minion_id(passes[-1])
 
 
 def _apply_settings(

@@ -34,10 +34,23 @@ HOOKS: Dict[str, Hook] = {
     "salt-call": Hook("salt.scripts:salt_call", "run salt-call on the guest's own configuration"),
     "settings": Hook("salt.config:apply_minion_config", "add the block's settings and keep the cache private"),
     "grains": Hook("salt.loader:grain_funcs", "add the block's grains, since Salt reads them from its files again"),
+    "host-name": Hook("salt.utils.network:generate_minion_id", "keep the minion's id when a state renames the host"),
+    "state-list": Hook("salt.state:State.call_chunks", "know which states are to run"),
     "state-call": Hook("salt.state:State.call", "name the state that runs, and go on after a reboot"),
     "state-ends": Hook("salt.state:State.call_chunk", "show each state as it ends"),
     "parallel-ends": Hook("salt.state:State.reconcile_procs", "show each parallel state as it ends"),
     "state-tag": Hook("salt.state:_gen_tag", "tell the states apart"),
+    "terminal": Hook("salt.utils.vt:Terminal.__init__", "show the output of a command with use_vt"),
+    # In the guest, for what an earlier pass, attempt or boot has left undone.
+    "requisites": Hook("salt.state:State._check_requisites", "let earlier changes trigger a state", since=3008),
+    "old-requisites": Hook("salt.state:State.check_requisite", "let earlier changes trigger a state", until=3007),
+    "listeners": Hook("salt.state:State.call_listen", "let earlier changes trigger a listener"),
+    "conditions": Hook("salt.state:State._run_check", "notice that a failed state would be skipped from now on"),
+    "requisite-names": Hook("salt.state:STATE_REQUISITE_KEYWORDS", "keep the requisites that Jinja leaves out"),
+    "reverse-requisite-names": Hook("salt.state:STATE_REQUISITE_IN_KEYWORDS", "keep their _in forms too"),
+    "requisite-graph": Hook("salt.state:DependencyGraph", "keep the states that Jinja leaves out", since=3008),
+    # In the guest, with verify_idempotent.
+    "module-load": Hook("salt.loader.lazy:LazyLoader._load_module", "keep the package lists from being refreshed"),
     # These are also set on the host.
     "render": Hook("salt.state:compile_template", "name the file that is being rendered, and show where it fails"),
     "pillar": Hook("salt.pillar:Pillar.compile_pillar", "find the values that sensitive_pillar names"),
@@ -50,11 +63,8 @@ HOOKS: Dict[str, Hook] = {
         "hold back a reboot until Salt has stopped, and let dpkg skip its waits for the disk",
     ),
     # In the guest, with fast_packages.
-    "state-list": Hook("salt.state:State.call_chunks", "join only states that are sure to run"),
     "module-refresh": Hook("salt.state:State.module_refresh", "load modules once for all states that are joined"),
     "pending-refresh": Hook("salt.utils.pkg:check_refresh", "find the states that refresh the package lists"),
-    "requisites": Hook("salt.state:State._check_requisites", "join only states that are sure to run", since=3008),
-    "old-requisites": Hook("salt.state:State.check_requisite", "join only states that are sure to run", until=3007),
     # In the guest, with max_reboots.
     "windows-reboot": Hook(
         "win32api:InitiateSystemShutdown", "hold back system.reboot until Salt has stopped", only_windows=True
@@ -90,6 +100,9 @@ HOOKS: Dict[str, Hook] = {
 
 # Salt saves the rendered states and their results, secrets included, in these files of its cache.
 RESULT_CACHES = ("sls.p", "highstate.cache.p")
+# States leave these files in the cache for later states: the accumulators, the mark that the package lists are yet to
+# be refreshed, and the store of the module `data`.
+MEMORY_FILES = ("accumulator/{runner.instance_id}", "pkg_refresh", "datastore")
 # Salt's scratch files have names that start like this.
 SCRATCH_PREFIX = "__salt.tmp."
 # All temporary files that the code in this folder creates count as scratch files, except those of the module temp.
@@ -174,6 +187,14 @@ def functions_of_states(runner: Any) -> Any:
         return runner.states.pack["__salt__"]
     except (AttributeError, KeyError) as error:
         raise HookError("state-call", "finds no execution modules") from error
+
+
+def loaded_functions(loader: Any) -> Any:
+    """Return the functions that a loader has loaded so far, by name. `loader` is what the hook "module-load" gets."""
+    try:
+        return loader._dict
+    except AttributeError as error:
+        raise HookError("module-load", "finds no functions") from error
 
 
 def unwrapped(loaded: Any) -> Any:

@@ -8,26 +8,14 @@ from typing import Any, Dict, List, Tuple
 import salt.config
 import salt.version
 
-from packer_salt import (
-    config,
-    hooks,
-    missing,
-    modules,
-    progress,
-    rendering,
-    replaced,
-    rerun,
-    results,
-    resume,
-    run,
-    steps,
-)
+from packer_salt import applying, config, hooks, missing, modules, rendering, replaced, rerun, results, run, steps
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
     settings, channel = run.settings(), run.channel()
     channel.send("version", salt.version.__version__)
-    if not settings["output"]:
+    # The check must not replace the states' output, which may be going to a file of the image.
+    if not settings["output"] or steps.current() == "verify":
         hooks.wrap("output", lambda *args, **kwargs: None)
     if settings["states"]:
         kwargs = dict(kwargs, mods=settings["states"])
@@ -43,24 +31,16 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     # later step's salt-call, or a parallel state on Windows and macOS.
     if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings["pillar_file"])
-    with progress.announcing():
-        if steps.current() == "verify":
-            returned = functions[name](*args, **dict(kwargs, test=True))
-        else:
-            returned = resume.apply(lambda: functions[name](*args, **kwargs))
-    if returned is resume.STOPPED:
+    if steps.current() == "verify":
+        kwargs = dict(kwargs, test=True)
+    returned = applying.apply(opts, lambda: functions[name](*args, **kwargs))
+    if returned is applying.STOPPED:
         raise SystemExit(1)
     missing.explain_errors(functions, returned)
     if own_context.get("retcode") and replaced.explanation():
         channel.send("note", f"Warning: {replaced.explanation()}")
     context["retcode"] = own_context.get("retcode", 0)
     channel.send_json("result", results.slim_result(returned))
-
-    if settings["verify"] and context["retcode"] == 0:
-        channel.send("phase", "verify")
-        with progress.announcing():
-            second = _reload(opts)[0][name](*args, **dict(kwargs, test=True))
-        channel.send_json("second", results.slim_result(second))
     return returned
 
 

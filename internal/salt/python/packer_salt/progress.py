@@ -1,27 +1,20 @@
 """Reports each state to the plugin when it starts and when it ends."""
 
 import collections
-import contextlib
-from typing import Any, Callable, Dict, Iterator, List, Set, Tuple
+from typing import Any, Callable, Dict, List, Set, Tuple
 
 from packer_salt import aggregate, hooks, log, log_file, missing, results, run
 
 
-@contextlib.contextmanager
-def announcing() -> Iterator[None]:
+def announce() -> None:
     announcer = _Announcer()
     hooks.wrap("state-call", announcer.call)
     hooks.wrap("state-ends", announcer.call_chunk)
     hooks.wrap("parallel-ends", announcer.reconcile)
-    try:
-        yield
-    finally:
-        announcer.active = False
 
 
 class _Announcer:
     def __init__(self) -> None:
-        self.active = True
         self.tag_of = hooks.get("state-tag")
         # The stack of states in call_chunk, by tag. Salt 3006 and 3007 run a requisite inside the call for its state.
         self.tags: List[str] = []
@@ -37,14 +30,11 @@ class _Announcer:
     def call_chunk(
         self, usual: Callable[..., Any], runner: Any, low: Any, running: Any, chunks: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        if not self.active:
-            return usual(runner, low, running, chunks, *args, **kwargs)
         tag = self.tag_of(low)
         results.known[tag] = {
             "__id__": low.get("__id__"),
             "__sls__": low.get("__sls__"),
             "__which__": self._which(low, chunks),
-            "__triggers__": _triggers(low),
         }
         self.tags.append(tag)
         try:
@@ -52,8 +42,7 @@ class _Announcer:
                 returned = usual(runner, low, running, chunks, *args, **kwargs)
         finally:
             self.tags.pop()
-        # Salt 3008 also returns whether the state has to wait.
-        result = (returned[0] if isinstance(returned, tuple) else returned).get(tag)
+        result = results.of_state(returned, tag)
         if result and (runner, tag) not in self.ended:
             self.ended.add((runner, tag))
             if results.is_under_way(result):
@@ -64,7 +53,7 @@ class _Announcer:
         return returned
 
     def call(self, usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.active and self.tags:
+        if self.tags:
             self._start(self.tags[-1], parallel=False)
         was_muted, log.muted = log.muted, log.muted or bool(low.get("no_log"))
         self.depth += 1
@@ -112,13 +101,3 @@ class _Announcer:
             results.failed_within.setdefault(self.outer, []).append(slim)
         if run.settings()["log_file"] and not result.get("__replayed__"):
             log_file.send_state(run.channel(), tag, result)
-
-
-def _triggers(low: Any) -> List[str]:
-    """Return the requisites whose changes make a state act, each as KIND:GLOB. KIND is a module, id or sls."""
-    found = []
-    for keyword in ("onchanges", "onchanges_any", "watch", "watch_any"):
-        for requisite in low[keyword] if isinstance(low.get(keyword), list) else []:
-            pairs = requisite.items() if isinstance(requisite, dict) else [("id", requisite)]
-            found += [f"{str(kind).split('.')[0]}:{name}" for kind, name in pairs]
-    return found

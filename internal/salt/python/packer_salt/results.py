@@ -9,7 +9,7 @@ from packer_salt.wire import clip
 TEXT_LIMIT = 256 << 10
 OUTPUT_LIMIT = 32 << 10
 
-# Each state's id, SLS and triggers, by its tag. Salt's result lacks these if the state's function was not found.
+# Each state's id and SLS, by its tag. Salt's result lacks these if the state's function was not found.
 known: Dict[str, Dict[str, Any]] = {}
 # For a state that runs others, as state.sls does: the reduced results of those that have failed, by the outer tag.
 failed_within: Dict[str, List[Dict[str, Any]]] = {}
@@ -20,6 +20,16 @@ def is_under_way(result: Dict[str, Any]) -> bool:
     return result.get("result") is None and "in a separate process" in str(result.get("comment"))
 
 
+def of_state(returned: Any, tag: str) -> Any:
+    """Return a state's result, or None, from what Salt's call_chunk returns. Salt 3008 returns a tuple."""
+    return (returned[0] if isinstance(returned, tuple) else returned).get(tag)
+
+
+def comment(result: Dict[str, Any]) -> str:
+    text = result.get("comment")
+    return "\n".join(map(str, text)) if isinstance(text, list) else str(text or "")
+
+
 def identity(tag: str) -> Dict[str, Any]:
     return dict({key: _text(value, TEXT_LIMIT) for key, value in known[tag].items()}, __tag__=tag)
 
@@ -27,24 +37,24 @@ def identity(tag: str) -> Dict[str, Any]:
 def slim_result(returned: Any) -> Any:
     if not isinstance(returned, dict):
         return _text(returned, TEXT_LIMIT)
-    return {tag: slim_state(tag, state) if isinstance(state, dict) else state for tag, state in returned.items()}
+    # Salt leaves this mark in the result if the last state fails hard.
+    states = {tag: state for tag, state in returned.items() if tag != "__FAILHARD__"}
+    return {tag: slim_state(tag, state) if isinstance(state, dict) else state for tag, state in states.items()}
 
 
 def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
     """Return a state's result. Of its changes, keep only the packages and both ends of a failed command's output."""
     state = {**known.get(tag, {}), **state}
-    names = ("__id__", "__sls__", "__which__", "__triggers__", "name", "warnings", "duration")
+    names = ("__id__", "__sls__", "__which__", "name", "warnings", "duration")
     slim = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
-    comment = state.get("comment")
-    if isinstance(comment, list):
-        comment = "\n".join(map(str, comment))
-    elif isinstance(comment, str) and missing.reasons.get(comment):
-        comment = comment.rstrip() + missing.reasons[comment]
+    text = comment(state)
+    if missing.reasons.get(text):
+        text = text.rstrip() + missing.reasons[text]
     # Salt reports only that a nested run has failed, so add the states that failed in it.
     within = failed_within.get(tag, []) if state.get("result") is False else []
     for inner in within:
-        comment = f"{comment}\nWithin it, {inner['__id__']} has failed: {inner['comment']}"
-    slim["comment"] = _text(comment, TEXT_LIMIT)
+        text = f"{text}\nWithin it, {inner['__id__']} has failed: {inner['comment']}"
+    slim["comment"] = _text(text, TEXT_LIMIT)
     slim.update({key: state[key] for key in ("result", "__run_num__", "__replayed__") if key in state})
 
     changes = state.get("changes")
@@ -55,9 +65,26 @@ def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
         slim["changes"] = {key: _text(command.get(key), OUTPUT_LIMIT) for key in ("retcode", "stdout", "stderr")}
     else:
         slim["changes"] = {"changed": True} if changes else {}
-    # A result from before a reboot has already been reduced, and has its packages under this key.
-    slim["__packages__"] = state.get("__packages__") or list(_packages(tag, state))
+    slim["__packages__"] = list(_packages(tag, state))
     return slim
+
+
+def for_replay(tag: str, result: Dict[str, Any]) -> Dict[str, Any]:
+    """Return as much of a result as Salt's requisites and our report need after a reboot."""
+    kept = {name: value for name, value in slim_state(tag, result).items() if value is not None}
+    kept.update(result=result.get("result"), __replayed__=True)
+    kept.update({name: result[name] for name in ("duration", "skip_watch", "skip_req") if name in result})
+    # Requisites ask whether there were changes, not which.
+    if not result.get("changes"):
+        kept["changes"] = {}
+    # Salt adds each item of sub_state_run to the result as a separate state.
+    if result.get("sub_state_run"):
+        in_tag = ("state", "__id__", "name", "fun")
+        kept["sub_state_run"] = [
+            dict(for_replay("", part), low={name: str(part["low"][name]) for name in in_tag})
+            for part in result["sub_state_run"]
+        ]
+    return kept
 
 
 def _command(changes: Any) -> Optional[Dict[str, Any]]:
@@ -72,7 +99,10 @@ def _packages(tag: str, state: Dict[str, Any]) -> Iterator[Dict[str, str]]:
     changes = state.get("changes")
     if state.get("result") is None or not isinstance(changes, dict):
         return
-    if tag.startswith("pkg_|-") and not tag.endswith(("_|-held", "_|-unheld")):
+    # A result from before a reboot has already been reduced.
+    if "__packages__" in state:
+        yield from state["__packages__"]
+    elif tag.startswith("pkg_|-") and not tag.endswith(("_|-held", "_|-unheld")):
         yield from _versions(changes)
     elif tag.startswith("module_|-"):
         for key, returned in changes.items():

@@ -9,7 +9,7 @@ from typing import Any, Callable, Dict, List
 
 import salt.version
 
-from packer_salt import hooks, progress, results, resume, run, values
+from packer_salt import applying, hooks, results, run, values
 
 # When salt-call gets these arguments, it runs the call that the host has uploaded to run.CALL_FILE instead.
 PLACEHOLDER_CALL = ["test.echo", "packer_call"]
@@ -54,12 +54,12 @@ def minion_options() -> Dict[str, Any]:
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
-    returned = _execute(functions, context, name, args, kwargs)
+    returned = _execute(opts, functions, context, name, args, kwargs)
     sys.stdout = _answer_stream
     return returned
 
 
-def _execute(functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+def _execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
     if _call():
         reply = _answer(functions, _call())
         # salt-ssh would take a call such as cmd.retcode("false") for a failure.
@@ -72,8 +72,7 @@ def _execute(functions: Any, context: Any, name: str, args: List[Any], kwargs: D
 
     run.channel().send("version", salt.version.__version__)
     _prepare_package(args[0])
-    with progress.announcing():
-        return results.slim_result(resume.apply(lambda: functions[name](*args, **kwargs)))
+    return results.slim_result(applying.apply(opts, lambda: functions[name](*args, **kwargs)))
 
 
 def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:

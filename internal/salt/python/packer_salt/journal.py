@@ -1,0 +1,80 @@
+"""The journal: what a block's states have done so far, in all its passes, boots and attempts.
+
+It has one JSON record on each line, and an empty line after each pass. Records may hold secrets, so they are never on
+the disk of a guest that reboots. The plugin keeps them in its memory, without reading them, and uploads them with the
+other secrets at each visit. Within a visit, each step finds the earlier steps' records in that same file.
+
+    begin     a salt-call starts a pass, or goes on with it after a reboot
+    plan      Salt is about to run a list of rendered states
+    started   Salt calls a state's function
+    returned  that call has returned; it is left out if nothing about it will be needed
+    ended     a state has its result, whether or not its function was called
+    passed    no state of the pass has failed
+
+tracking.py writes the records, and history.py reads them.
+"""
+
+import functools
+import json
+import os
+import shutil
+from typing import IO, Any, Dict, List, Optional
+
+from packer_salt import run, values
+
+Record = Dict[str, Any]
+
+
+@functools.lru_cache(maxsize=None)
+def _file() -> Optional[IO[bytes]]:
+    """Open the journal's file. There is none if this is the block's first pass and no step can follow."""
+    path = run.settings()["journal_file"]
+    if not path:
+        return None
+    if not os.path.exists(path):
+        raise run.Refusal(f'"{path}" is gone, so the run cannot go on; keep the states from deleting it')
+    return open(path, "a+b", buffering=0)
+
+
+@functools.lru_cache(maxsize=None)
+def passes() -> List[List[Record]]:
+    """Return the records from before this salt-call. The last list is empty unless a reboot has interrupted a pass."""
+    found: List[List[Record]] = [[]]
+    file = _file()
+    if file:
+        file.seek(0)
+        for line in file.read().splitlines():
+            if line:
+                found[-1].append(json.loads(line, object_hook=values.decode_object))
+            else:
+                found.append([])
+    return found
+
+
+def add(kind: str, **fields: Any) -> None:
+    line = json.dumps(dict(fields, kind=kind), separators=(",", ":"))
+    run.channel().send("journal", line)
+    _append(line)
+
+
+def _append(line: str) -> None:
+    file = _file()
+    if file:
+        file.write(line.encode("ascii") + b"\n")
+
+
+def end_pass() -> None:
+    """End the pass in the guest's file. The plugin ends it in its own copy once it has the result."""
+    _append("")
+    file, path = _file(), run.settings()["journal_file"]
+    # States in image builds often empty the temporary folders.
+    if file and not os.path.exists(path):
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        file.seek(0)
+        with open(path, "xb") as restored:
+            shutil.copyfileobj(file, restored)
+
+
+def minion_id(records: List[Record]) -> Optional[str]:
+    """Return the id that the minion had when it began with these records, or None if there are none."""
+    return next((str(record["id"]) for record in records if record["kind"] == "begin"), None)

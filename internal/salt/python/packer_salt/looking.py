@@ -1,0 +1,46 @@
+"""Prepares the run with test=True that verify_idempotent asks for, so that it leaves the image as it is."""
+
+import functools
+import os
+from typing import Any, Callable, Dict
+
+from packer_salt import hooks, journal, memory, run
+
+
+def continue_last_pass() -> None:
+    """Set the environment variables that the last pass has set. In test mode, environ.setenv would not."""
+    for records in journal.passes()[-2:]:
+        for record in records:
+            if record["kind"] == "returned":
+                memory.restore_environ(record["memory"])
+
+
+def leave_package_lists_alone() -> None:
+    """Keep Salt from refreshing the package lists, which it does even in test mode, and apt from caching them."""
+    # On Windows the lists are in our private cache.
+    if os.name == "nt":
+        return
+    hooks.wrap("module-load", _load_without_refresh)
+    # apt reads this file before the guest's settings, which usually leave these two alone.
+    lines = [f'Dir::Cache::{name} "{run.path("cache", name)}";' for name in ("pkgcache", "srcpkgcache")]
+    own = run.path("apt.conf")
+    if os.environ.get("APT_CONFIG", own) != own:
+        lines.insert(0, f'#include "{os.environ["APT_CONFIG"]}";')
+    with open(own, "w", encoding="utf-8") as file:
+        print(*lines, sep="\n", file=file)
+    os.environ["APT_CONFIG"] = own
+
+
+def _load_without_refresh(load: Callable[..., Any], loader: Any, *args: Any, **kwargs: Any) -> Any:
+    loaded = load(loader, *args, **kwargs)
+    functions = hooks.loaded_functions(loader)
+    refresh = functions.get("pkg.refresh_db")
+    if refresh and refresh.__globals__.get("refresh_db") is refresh:
+
+        @functools.wraps(refresh)
+        def skip(*args: Any, **kwargs: Any) -> Dict[str, Any]:
+            return {}
+
+        # The module's other functions call it by its global name.
+        functions["pkg.refresh_db"] = refresh.__globals__["refresh_db"] = skip
+    return loaded

@@ -1,0 +1,57 @@
+"""Stops the state run for a reboot. This is in use only with max_reboots. tracking.py goes on with it afterwards."""
+
+import time
+from typing import Any, Callable, Dict
+
+from packer_salt import fast_packages, hooks, reboot, run
+from packer_salt.tracking import Tracker
+
+
+class Stop(BaseException):
+    """Stops the state run. Salt would catch an Exception, and report it as a failed state."""
+
+
+class Stopper:
+    def __init__(self, watch: reboot.Watch, tracker: Tracker) -> None:
+        self.watch, self.tracker = watch, tracker
+        self.depth = 0
+
+    def call(self, usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        # A reboot that is held back waits for a retry, and for all states of a nested state.sls.
+        if self.depth:
+            if self.watch.going_down():
+                _stop(going_down=True)
+        # Do not stop among states that fast_packages has installed together. After the reboot, the rest of them
+        # would find their packages installed, and report no changes.
+        elif not fast_packages.under_way():
+            self.stop_if_rebooting()
+        self.depth += 1
+        try:
+            return usual(*args, **kwargs)
+        finally:
+            self.depth -= 1
+
+    def stop_if_rebooting(self) -> None:
+        if self.watch.going_down():
+            self._collect_parallel_states()
+            _stop(going_down=True)
+        if self.watch.asked():
+            while not self._collect_parallel_states():
+                time.sleep(0.05)
+            _stop(going_down=False)
+
+    def _collect_parallel_states(self) -> bool:
+        """Let Salt fill in the results of the parallel states that have ended, and return whether all have."""
+        for state, result in list(self.tracker.parallel):
+            running: Dict[str, Any] = {hooks.get("state-tag")(state.low): result}
+            state.runner.reconcile_procs(running)
+        return not self.tracker.parallel
+
+
+def _stop(going_down: bool) -> None:
+    # `stopped` ends steps.serve(). `reboot` makes reboot.sh start the reboot, unless that has already begun.
+    for marker in ("stopped",) if going_down else ("stopped", "reboot"):
+        if run.settings()["may_reboot"]:
+            open(run.path(marker), "wb").close()
+    run.channel().send("rebooting", "state")
+    raise Stop
