@@ -14,7 +14,7 @@ import shutil
 import socket
 import stat
 import sys
-from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Set
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from packer_salt import files, run
 
@@ -41,6 +41,8 @@ class _Snapshot(NamedTuple):
     paths: List[str]
     # All that is in the cache.
     cached: List[str]
+    # The size and time of the cache and of each folder in it, which change when a file is added there.
+    cache_folders: Dict[str, Optional[List[int]]]
     hostname: str
     # The size and time of the program salt-minion, which change when a state installs Salt.
     installed: Optional[List[int]]
@@ -52,6 +54,16 @@ def _stamp(path: str) -> Optional[List[int]]:
     except OSError:
         return None
     return [info.st_size, info.st_mtime_ns]
+
+
+def _list_cache(cache: str) -> Tuple[List[str], Dict[str, Optional[List[int]]]]:
+    """Return the fields `cached` and `cache_folders` of a snapshot."""
+    cached, stamps = [], {cache: _stamp(cache)}
+    # With a separator at its end, a cache that is a link gets the stamp of its target too.
+    for top, folders, names in os.walk(os.path.join(cache, "")):
+        stamps[top] = _stamp(top)
+        cached += [os.path.join(top, name) for name in folders + names]
+    return cached, stamps
 
 
 class _Watch:
@@ -72,7 +84,7 @@ class _Watch:
             files.write_json(_RECORD, dict(vars(self), made=sorted(self.made)))
 
     def _snapshot(self, earlier: Optional[_Snapshot] = None) -> _Snapshot:
-        """The cache may be large, so it is listed again only if one of the places differs from `earlier`."""
+        """The cache may be large, so it is listed again only if one of its folders has changed since `earlier`."""
         stamps, paths = {}, set()
         for path in self.places:
             stamp = _stamp(path)
@@ -81,14 +93,14 @@ class _Watch:
             while path not in paths:
                 paths.add(path)
                 path = os.path.dirname(path)
-        if earlier and earlier.stamps == stamps:
-            cached = earlier.cached
+        if earlier and all(_stamp(folder) == stamp for folder, stamp in earlier.cache_folders.items()):
+            cached, cache_folders = earlier.cached, earlier.cache_folders
         else:
-            tree = os.walk(self.places.cache)
-            cached = [os.path.join(top, name) for top, folders, names in tree for name in folders + names]
+            cached, cache_folders = _list_cache(self.places.cache)
         minion = shutil.which("salt-minion")
         installed = _stamp(minion) if minion else None
-        return _Snapshot(stamps, sorted(filter(os.path.lexists, paths)), cached, socket.gethostname(), installed)
+        existing = sorted(filter(os.path.lexists, paths))
+        return _Snapshot(stamps, existing, cached, cache_folders, socket.gethostname(), installed)
 
     def look(self, managed: str = "") -> None:
         """Record what has happened since the last look. `managed` is the name of the state that has run meanwhile."""
@@ -96,7 +108,7 @@ class _Watch:
         if os.getpid() != self.process:
             return
         places, before, managed = self.places, self.before, os.path.normpath(managed)
-        now = self._snapshot(None if managed.startswith(places.cache) else before)
+        now = self._snapshot(before)
         if now == before and managed not in self.made:
             return
         written = {path for path, stamp in now.stamps.items() if stamp != before.stamps.get(path)}
