@@ -62,8 +62,8 @@ make_work() {
 # open_work sets work to the work folder from before a reboot, or to a new one, and marks it as this process's.
 open_work() {
 	if [ "$returning" ] && find_work; then
-		# After a sudden reboot, this has not been done yet.
 		rm -f "$work/placed-in-this-boot"
+		# A sudden reboot has left no time for this.
 		pause_work
 	elif [ "$resumed" ]; then
 		remove_staging
