@@ -115,11 +115,6 @@ def _prepare_process() -> None:
     _hide_output_from_children()
     if run.settings()["salt_ssh"]:
         ssh_guest.prepare_process()
-    elif run.settings()["pillar_file"] and not os.path.exists(run.settings()["pillar_file"]):
-        raise run.Refusal(
-            f'a state has removed or hidden the run\'s pillar, "{run.settings()["pillar_file"]}"; '
-            "do that in a later provisioner"
-        )
     scratch.track()
     sensitive.watch(run.settings()["sensitive_pillar"], run.channel())
     if run.settings()["keys_folder"]:

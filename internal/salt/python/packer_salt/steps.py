@@ -5,10 +5,11 @@ previous one has installed. Any shell commands around salt-call still run only o
 """
 
 import os
+import pathlib
 import subprocess
 import sys
 import time
-from typing import List, Optional
+from typing import Dict, List, Optional
 
 from packer_salt import packages, run
 
@@ -44,7 +45,9 @@ def current() -> Optional[str]:
 def serve() -> Optional[int]:
     """Carry out steps, and return the last pass's exit status, or None if the run is paused or kept."""
     step, last_pass = run.settings()["first_step"], 0
+    secrets = _read_secrets()
     while step in CALLS:
+        _restore_secrets(secrets)
         status = _call(step)
         if os.path.exists(run.path("stopped")):
             return None
@@ -65,6 +68,22 @@ def command() -> List[str]:
     with open(script, "w", encoding="ascii") as file:
         file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
     return [sys.executable, *(["-I"] if sys.flags.isolated else []), script]
+
+
+def _read_secrets() -> Dict[str, bytes]:
+    """Return the files that each salt-call needs, by path."""
+    paths = [run.settings()["pillar_file"]]
+    if run.settings()["keys_folder"]:
+        paths += [os.path.join(top, name) for top, _, names in os.walk(run.settings()["keys_folder"]) for name in names]
+    return {path: pathlib.Path(path).read_bytes() for path in paths if os.path.isfile(path)}
+
+
+def _restore_secrets(secrets: Dict[str, bytes]) -> None:
+    """States in image builds often empty the temporary folders. journal.py has already made its folder again."""
+    for path, content in secrets.items():
+        if not os.path.exists(path):
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            pathlib.Path(path).write_bytes(content)
 
 
 def _call(step: str) -> int:
