@@ -45,12 +45,81 @@ OUT/conf: {file.managed: [contents: x, listen_in: [cmd: hears]]}
 hears: {cmd.wait: [name: LOG(heard)]}`,
 	},
 	"a state that Jinja renames after the reboot runs under its new name alone": {
-		block: block{Reboots: 1}, disturbance: disturbance{1, rebootsAfterwards}, log: "new",
-		says: "After the reboot, Jinja has added or changed: headers-new",
+		block: block{Reboots: 1}, disturbance: disturbance{1, rebootsAfterwards}, log: "6.12 compat",
+		says: "After the reboot, Jinja has added or changed: headers-6.12",
 		main: `
-{% set kernel = "new" if salt['file.file_exists']('OUT/kernel') else "old" %}
+{% set kernel = "6.12" if salt['file.file_exists']('OUT/kernel') else "6.1" %}
 OUT/kernel: {file.managed: [contents: x]}
-headers-{{ kernel }}: {cmd.run: [name: LOG({{ kernel }})]}`,
+headers-{{ kernel }}: {cmd.run: [name: LOG({{ kernel }})]}
+{% if kernel == "6.1" %}
+LOG(compat): {cmd.run: [require: [headers-{{ kernel }}]]}
+{% endif %}`,
+	},
+	"the other branch of an if is no new name": {
+		block: block{Reboots: 1}, disturbance: disturbance{1, rebootsAfterwards}, log: "init upgrade",
+		main: `
+{% if not salt['file.file_exists']('OUT/app') %}
+OUT/app: {file.managed: [contents: x]}
+init-db: {cmd.run: [name: LOG(init)]}
+{% else %}
+upgrade-db: {cmd.run: [name: LOG(upgrade)]}
+{% endif %}`,
+	},
+	"a finished state does not run again under its old name": {
+		block: block{Retries: 1}, log: "changed-1 watched-1 changed-2 watched-2",
+		main: `
+{% set v = 2 if salt['file.file_exists']('OUT/conf') else 1 %}
+OUT/conf: {file.managed: [contents: v{{ v }}]}
+changed: {cmd.run: [name: LOG(changed-{{ v }}), onchanges: [OUT/conf]]}
+watched: {cmd.wait: [name: LOG(watched-{{ v }}), watch: [OUT/conf]]}
+other: {cmd.run: [name: FLAKY]}`,
+	},
+	"a new name in each pass does not trigger a state again": {
+		block: block{Passes: 3}, log: "watch id listen", says: "Settled: pass 2",
+		main: `
+{% set now = None | strftime("%s%f") %}
+OUT/conf: {file.managed: [contents: x]}
+watches: {cmd.wait: [name: 'LOG(watch) # {{ now }}', watch: [OUT/conf]]}
+listens: {cmd.wait: [name: 'LOG(listen) # {{ now }}', listen: [OUT/conf]]}
+'LOG(id) # {{ now }}': {cmd.run: [onchanges: [OUT/conf]]}`,
+	},
+	"the changes of a state stay pending under its new name": {
+		block: block{Passes: 4}, log: "reloaded", says: "Settled: pass 3",
+		main: `
+conf: {cmd.run: [name: 'touch OUT/conf # {{ None | strftime("%s%f") }}', creates: OUT/conf]}
+reload: {cmd.run: [name: 'test -e OUT/.tried || ! touch OUT/.tried && LOG(reloaded)', onchanges: [conf]]}`,
+	},
+	"a reboot does not report the changes of a failed try a second time": {
+		block: block{Passes: 4, Reboots: 1}, disturbance: disturbance{4, rebootsAfterwards}, log: "triggered",
+		main: `
+OUT/conf: {file.append: [text: x, makedirs: true, check_cmd: [FLAKY]]}
+LOG(triggered): {cmd.run: [onchanges: [OUT/conf], require: [OUT/conf]]}
+last: test.succeed_without_changes`,
+	},
+	"a check that fails until Jinja can see the first pass's work does not keep the build red": {
+		block: block{Passes: 3}, log: "configured",
+		main: `
+OUT/tool: {file.managed: [contents: x]}
+{% if salt['file.file_exists']('OUT/tool') %}
+LOG(configured): {cmd.run: [creates: OUT/log]}
+{% else %}
+tool-missing: {test.fail_without_changes: [failhard: true]}
+{% endif %}`,
+	},
+	"work that keeps failing keeps the build red, though Jinja leaves it out": {
+		block: block{Passes: 2}, log: "tried tried", red: true, says: "its work was still to be done",
+		main: `
+{% if not salt['file.file_exists']('OUT/log') %}
+LOG(tried); false: cmd.run
+{% endif %}`,
+	},
+	"an iterator from a Python SLS file reaches its state unread": {
+		log: "A B",
+		main: `#!py
+def run():
+    arguments = {"source": "salt://inner.sls", "template": "jinja", "context": {"users": map(str.upper, "ab")}}
+    return {"OUT/log": {"file.managed": [{name: value} for name, value in arguments.items()]}}`,
+		inner: `{{ users | join(" ") }}`,
 	},
 	"a watcher that has failed runs again in the next pass, and then no more": {
 		block: block{Passes: 4}, log: "reloaded", says: "Settled: pass 3",

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from typing import Any, Deque, Dict, List, Set
+from typing import Any, Deque, Dict, List, Set, Tuple
 
 from packer_salt.journal import Record
 
@@ -12,18 +12,22 @@ class History:
         # When each state last succeeded with changes, in an earlier pass. Time is counted in records.
         self.changed_at: Dict[str, int] = {}
         self._caught_up_at: Dict[Any, int] = {}
-        # The states that may have made changes that no success has reported, since they failed or were cut off.
+        # The identities of the states that may have made changes before they failed or were cut off.
         self.unreported: Set[str] = set()
-        # The states that failed after doing enough to satisfy their own unless, onlyif or creates.
+        # Those of the states that failed after doing enough to satisfy their own unless, onlyif or creates.
         self.half_done: Set[str] = set()
         # The states whose last call, in an earlier pass, succeeded and left nothing that a new pass would lack.
-        self.done: Set[str] = set()
+        self.finished: Set[str] = set()
         # The states that have been started or skipped, and have not failed since.
-        self.reached: Set[str] = set()
+        self.started_or_passed: Set[str] = set()
         # What each state has last changed in the environment variables.
         self.environ: Dict[str, Record] = {}
-        # The lists of states that have not succeeded as a whole, by their scope and then by their number in it.
+        # The last rendering of each list of states, by its scope and its number in that scope.
+        self.last_plans: Dict[Tuple[str, int], Record] = {}
+        # Those of them that have not succeeded as a whole.
         self.open_plans: Dict[str, Dict[int, Record]] = collections.defaultdict(dict)
+
+        self.has_earlier_pass = len(passes) > 1
 
         # The rest is about the pass that a reboot has interrupted, if there is one.
         self.resumes = bool(passes[-1])
@@ -37,11 +41,13 @@ class History:
             for record in records:
                 self._read_plans(record)
                 if record["kind"] == "started":
-                    under_way.add(record["key"])
-                    self.reached.add(record["key"])
+                    under_way.add(record["identity"])
+                    self.started_or_passed.add(record["key"])
                 elif record["kind"] == "ended":
-                    under_way.discard(record["key"])
-                    (self.reached.add if record["succeeded"] else self.reached.discard)(record["key"])
+                    under_way.discard(record["identity"])
+                    self.started_or_passed.discard(record["key"])
+                    if record["succeeded"]:
+                        self.started_or_passed.add(record["key"])
                 elif record["kind"] == "begin":
                     self.unreported |= under_way
                     under_way = set()
@@ -58,6 +64,7 @@ class History:
     def _read_plans(self, record: Record) -> None:
         if record["kind"] == "plan":
             self.open_plans[record["scope"]][record["number"]] = record
+            self.last_plans[record["scope"], record["number"]] = record
         elif record["kind"] == "ended" and record["succeeded"]:
             self.open_plans.pop(record["identity"], None)
         elif record["kind"] == "passed":
@@ -72,22 +79,22 @@ class History:
     def _read_earlier_pass(self, record: Record, now: int) -> None:
         key = record.get("key", "")
         if record["kind"] == "started":
-            self.done.discard(key)
+            self.finished.discard(key)
         elif record["kind"] == "returned" and record["memory"].get("environ"):
             self.environ[key] = {"environ": record["memory"]["environ"]}
         elif record["kind"] == "ended" and record["succeeded"]:
             self._read_success(key, record, now)
         elif record["kind"] == "ended":
             if record["changed"]:
-                self.unreported.add(key)
+                self.unreported.add(record["identity"])
             if record["half_done"]:
-                self.half_done.add(key)
+                self.half_done.add(record["identity"])
 
     def _read_success(self, key: str, record: Record, now: int) -> None:
-        self.unreported.discard(key)
-        self.half_done.discard(key)
-        if record["done"]:
-            self.done.add(key)
+        self.unreported.discard(record["identity"])
+        self.half_done.discard(record["identity"])
+        if record["finished"]:
+            self.finished.add(key)
         if record["changed"]:
             self.changed_at[key] = self._caught_up_at[record["identity"]] = now
         # A state that did nothing may have been kept from acting by an earlier failure, or by lacking a requisite

@@ -189,6 +189,11 @@ def functions_of_states(runner: Any) -> Any:
         raise HookError("state-call", "finds no execution modules") from error
 
 
+def listener_of(low: Dict[str, Any]) -> Dict[str, Any]:
+    """Return the state that Salt's call_listen adds to the run if this one listens, and is triggered."""
+    return dict(low, __id__=f"listener_{low['__id__']}", fun="mod_watch")
+
+
 def loaded_functions(loader: Any) -> Any:
     """Return the functions that a loader has loaded so far, by name. `loader` is what the hook "module-load" gets."""
     try:

@@ -40,6 +40,10 @@ def restore_environ(changed: Memory) -> None:
     for name, value in changed.get("environ", {}).items():
         if value is None:
             os.environ.pop(name, None)
+        elif name == "PATH" and os.name == "nt":
+            # A new boot adds the folders that installers have registered.
+            folders = [*value.split(os.pathsep), *os.environ.get(name, "").split(os.pathsep)]
+            os.environ[name] = os.pathsep.join(dict.fromkeys(folders))
         else:
             os.environ[name] = value
 

@@ -4,7 +4,7 @@ After a reboot, Salt renders the trees again and starts from the top. A call tha
 Salt gets its recorded result, so requisites work as without a reboot.
 
 A state's *key* stands for its tag within its *scope*. The scope is empty, or the identity of the state that runs this
-one, as state.sls does. The *identity* is like the key, but stays the same if Jinja changes only the state's name.
+one, as state.sls does. The *identity* is like the key, but stays the same if Jinja renames the state.
 """
 
 import collections
@@ -12,7 +12,7 @@ import contextlib
 import hashlib
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
-from packer_salt import fast_packages, hooks, journal, left_out, memory, results, run, values
+from packer_salt import fast_packages, hooks, journal, left_out, memory, plans, results, run, values
 from packer_salt.history import History
 
 Low = Dict[str, Any]
@@ -26,7 +26,10 @@ _INNER_STATES_SKIPPED = (
     "A reboot or a failure has kept states within this one from succeeding, and now it is skipped, so they never will. "
     "Move its unless, onlyif or creates to those states, or use include in place of a nested run."
 )
-_LEFT_OUT = "Jinja has left this state out since it was first rendered, but its work was still to be done."
+_LEFT_OUT = (
+    "Jinja has left this state out since it was first rendered, but its work was still to be done. If it only stands "
+    "in for something that Jinja cannot see yet, leave it out from the start, or make it a state of the module test."
+)
 
 
 def _digest(*parts: Any) -> str:
@@ -105,28 +108,38 @@ class Tracker:
         scope, digest = self._scope(), run.settings()["tree_digest"]
         number = self.runs_in[scope]
         self.runs_in[scope] += 1
-        earlier = self.history.open_plans[scope].get(number)
-        # If the user has edited the trees between two attempts, a missing state is meant to be gone.
-        if earlier and earlier["digest"] == digest:
-            put_back = left_out.put_back(runner, chunks, earlier["states"], self._has_run)
-            self.put_back.update(self.key(self.tag_of(low)) for low in put_back)
-            left_out.tell(chunks, earlier["states"], put_back, self._has_run, self.history.resumes)
+        last = self.history.last_plans.get((scope, number))
+        identities: Dict[str, str] = {}
+        if last:
+            earlier = plans.unpack(last["plan"])
+            comparison = left_out.Comparison(earlier.states, chunks, self._is_finished)
+            identities = {tag: identity for tag, identity in earlier.identities.items() if tag in comparison.new}
+            for old, new in comparison.renamed.items():
+                identities[new] = earlier.identities.get(old, self.key(old))
+            # If the user has edited the trees between two attempts, a missing state is meant to be gone.
+            if number in self.history.open_plans[scope] and last["digest"] == digest:
+                comparison.tell_user(after_reboot=self.history.resumes)
+                for tag in comparison.put_back(runner, chunks):
+                    self.put_back.add(self.key(tag))
+                    # A renamed state has passed its identity on.
+                    identity = earlier.identities.get(tag, self.key(tag))
+                    identities[tag] = _digest(identity) if tag in comparison.renamed else identity
 
         states = left_out.by_tag(chunks)
-        siblings = collections.Counter((low["__id__"], low["state"]) for low in states.values())
         for tag, low in states.items():
-            name = low["__id__"], low["state"]
-            identity = _digest(scope, name) if siblings[name] == 1 else self.key(tag)
+            identity = identities.get(tag, self.key(tag))
             self.planned[self.key(tag)] = identity, _digest(sorted(left_out.requisites(low).items()))
-        fast_packages.leave_out(tag for tag in states if self._is_stood_in_for(self.key(tag)))
-        journal.add("plan", scope=scope, number=number, digest=digest, states=list(map(_storable, states.values())))
+            self.planned[self.key(self.tag_of(hooks.listener_of(low)))] = _digest(identity, "listener"), ""
+        fast_packages.leave_out(tag for tag, low in states.items() if self._is_stood_in_for(self.key(tag), low))
+        packed = plans.pack(plans.Plan(list(states.values()), identities))
+        journal.add("plan", scope=scope, number=number, digest=digest, plan=packed)
 
-    def _has_run(self, low: Low) -> bool:
+    def _is_finished(self, low: Low) -> bool:
         key = self.key(self.tag_of(low))
-        return key in self.history.ended or key in self.history.done
+        return key in self.history.ended or key in self.history.finished or bool(low.get(left_out.SUPERSEDED))
 
-    def _is_stood_in_for(self, key: str) -> bool:
-        return bool(self.history.calls.get(key)) or key in self.put_back and key in self.history.done
+    def _is_stood_in_for(self, key: str, low: Low) -> bool:
+        return bool(self.history.calls.get(key)) or key in self.put_back and self._is_finished(low)
 
     def call_chunk(self, usual: Callable[..., Any], runner: Any, low: Low, *args: Any, **kwargs: Any) -> Any:
         if not self.follows(runner):
@@ -168,31 +181,39 @@ class Tracker:
         result = self._stand_in(state, low, lambda other: usual(runner, other, *args, **kwargs))
         if result is None:
             if not testing:
-                journal.add("started", key=state.key)
+                journal.add("started", key=state.key, identity=state.identity)
             before, state.in_call = memory.snapshot(runner), True
             try:
                 result = usual(runner, low, *args, **kwargs)
             finally:
                 state.in_call = False
+            self._drop_outdated_check(state, result)
             state.memory = memory.changes(before, memory.snapshot(runner))
             if not results.is_under_way(result):
                 self._returned(state, result)
         state.part_failed = any(part["result"] is False for part in result.get("sub_state_run") or [])
         return result
 
+    def _drop_outdated_check(self, state: _State, result: Result) -> None:
+        """A state of the module test has no work to lose. Trees use one to fail until a later pass can go on."""
+        is_outdated = state.key in self.put_back and self.history.has_earlier_pass
+        if is_outdated and state.low["state"] == "test" and result.get("result") is False:
+            result.update(result=True, changes={}, comment="Jinja has left this state out since an earlier pass.")
+
     def _stand_in(self, state: _State, low: Low, call: Callable[[Low], Any]) -> Optional[Result]:
         """Return the result of a call that must not be made, or None."""
         left_out_by_jinja = state.key in self.put_back and low["fun"] != "mod_watch"
         # Salt calls a state with onchanges only if it is triggered, and then it has new work.
         has_new_work = any(keyword.startswith("onchanges") for keyword in left_out.requisites(low))
+        is_finished = state.key in self.history.finished and not has_new_work
         if self.history.calls.get(state.call):
             record = self.history.calls[state.call].popleft()
             result: Result = record["result"]
             state.memory = record["memory"]
-        elif left_out_by_jinja and state.key in self.history.done and not has_new_work:
+        elif low.get(left_out.SUPERSEDED) or left_out_by_jinja and is_finished:
             result = {"name": low["name"], "result": True, "changes": {}, "comment": "", "__replayed__": True}
             state.memory = self.history.environ.get(state.key, {})
-        elif left_out_by_jinja and low.get("__incomplete__"):
+        elif left_out_by_jinja and low.get(plans.INCOMPLETE):
             comment = "The plugin cannot keep its arguments, which are Python objects. Use unless instead of Jinja."
             result = {"name": low["name"], "result": False, "changes": {}, "comment": comment}
         else:
@@ -218,13 +239,16 @@ class Tracker:
             journal.add("returned", key=state.key, call=state.call, memory=values.encode(state.memory), result=kept)
 
     def _end(self, state: _State, result: Result) -> None:
+        ended_before_reboot = bool(result.get("__replayed__")) and state.key in self.history.ended
         if state.called and result.get("result") is True:
             self._correct_success(state, result)
         failed = result.get("result") is False or state.part_failed
         if failed and state.called and state.key in self.put_back:
             result["comment"] = f"{results.comment(result)}\n{_LEFT_OUT}"
         after_failure, self.any_failed = self.any_failed, self.any_failed or failed
-        if state.cut_off or result.get("__replayed__") and state.key in self.history.ended:
+        if ended_before_reboot:
+            result["__replayed__"] = True
+        if state.cut_off or ended_before_reboot:
             return
         changed = bool(result.get("changes"))
         journal.add(
@@ -237,33 +261,25 @@ class Tracker:
             after_failure=after_failure,
             half_done=failed and changed and _is_skipped_from_now_on(state),
             # A state that only fills Salt's memory, as file.accumulated does, has to do so in each pass.
-            done=state.called and (changed or "cache" not in state.memory),
+            finished=state.called and (changed or "cache" not in state.memory),
         )
 
     def _correct_success(self, state: _State, result: Result) -> None:
         """Salt cannot know that a state with nothing to do may have begun its work in an earlier try."""
         if result.get("changes"):
             return
-        if result.get("skip_watch") and state.key in self.history.half_done:
+        if result.get("skip_watch") and state.identity in self.history.half_done:
             result.update(result=False, comment=_HALF_DONE)
         elif not self.runs_in[state.identity] and self._has_unfinished_states(state.identity):
             result.update(result=False, comment=_INNER_STATES_SKIPPED)
-        elif state.key in self.history.unreported:
+        elif state.identity in self.history.unreported:
             result["changes"] = {"earlier": "A try that failed or was cut off has made changes."}
             result.pop("__replayed__", None)
 
     def _has_unfinished_states(self, scope: str) -> bool:
         """Return whether a state of a nested run has failed or was never reached. One that was cut off may be done."""
-        plans = self.history.open_plans[scope].values()
-        keys = (_digest(scope, self.tag_of(low)) for plan in plans for low in plan["states"])
-        return any(key not in self.history.reached for key in keys)
-
-
-def _storable(low: Low) -> Any:
-    try:
-        return values.encode(low)
-    except TypeError:
-        return values.encode(dict(low, __incomplete__=True), other=repr)
+        lows = (low for plan in self.history.open_plans[scope].values() for low in plans.unpack(plan["plan"]).states)
+        return any(_digest(scope, self.tag_of(low)) not in self.history.started_or_passed for low in lows)
 
 
 def _is_skipped_from_now_on(state: _State) -> bool:

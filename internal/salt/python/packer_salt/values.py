@@ -10,7 +10,7 @@ import datetime
 import functools
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Callable, Dict
 
 # A value that JSON lacks is written as {TAG: [kind, content]}.
@@ -21,12 +21,15 @@ def _refuse(value: Any) -> Any:
     raise TypeError(f"salt-ssh cannot send a value of type {type(value).__name__} to the guest")
 
 
-def encode(value: Any, other: Callable[[Any], Any] = _refuse) -> Any:
-    """Convert a value to types that JSON has. `other` is called to convert a value of an unknown type."""
+def encode(value: Any, other: Callable[[Any], Any] = _refuse, use_up: bool = True) -> Any:
+    """Convert a value to types that JSON has. `other` is called to convert a value of an unknown type.
+
+    Without `use_up`, an iterator counts as such a value, since reading it would leave it empty.
+    """
     if value is None or isinstance(value, (str, bool, int, float)):
         return value
     if isinstance(value, Mapping):
-        pairs = [[encode(key, other), encode(item, other)] for key, item in value.items()]
+        pairs = [[encode(key, other, use_up), encode(item, other, use_up)] for key, item in value.items()]
         if isinstance(value, collections.OrderedDict):
             return {TAG: ["ordered", [type(value).__module__, type(value).__name__, pairs]]}
         if all(isinstance(key, str) and key != TAG for key, _ in pairs):
@@ -36,9 +39,9 @@ def encode(value: Any, other: Callable[[Any], Any] = _refuse) -> Any:
         return {TAG: ["bytes", base64.b64encode(value).decode("ascii")]}
     if isinstance(value, datetime.date):
         return {TAG: ["datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat()]}
-    if not isinstance(value, Iterable):
+    if not isinstance(value, Iterable) or isinstance(value, Iterator) and not use_up:
         return other(value)
-    items = [encode(item, other) for item in value]
+    items = [encode(item, other, use_up) for item in value]
     if isinstance(value, (tuple, set, frozenset)):
         return {TAG: ["tuple" if isinstance(value, tuple) else "set", items]}
     return items
