@@ -23,12 +23,26 @@ linters:
               desc: it lies in a higher layer; see docs/architecture.md
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+        lang:
+          list-mode: lax
+          files: ["**/internal/lang/**", "!**/judge/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+        python:
+          list-mode: lax
+          files: ["**/internal/python/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml
         salt:
           list-mode: lax
-          files: ["**/internal/salt/**", "!**/judge/**", "!$test"]
+          files: ["**/internal/salt/**", "!$test"]
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/python
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
         guest:
           list-mode: lax
@@ -36,6 +50,8 @@ linters:
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/python
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
         run:
@@ -44,6 +60,8 @@ linters:
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/python
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run
@@ -53,6 +71,8 @@ linters:
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/python
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run
@@ -62,6 +82,8 @@ linters:
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/python
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/template/config"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/cloudmap"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/cloudmap"
 )
 
 // Datasource reads the nodes of a salt-cloud map.

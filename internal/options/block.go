@@ -8,9 +8,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/fetch"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Block is a provisioner block that is about to run, with what both provisioners need from Packer's build.

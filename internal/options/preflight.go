@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/common"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/preflight"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/preflight"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // maxFaults is how many faults preflight lists.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // maxRoots is the limit on the folders that a block lists, for states and pillar together.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Shared is squashed into each provisioner's Config.

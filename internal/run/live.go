@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 

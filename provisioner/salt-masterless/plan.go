@@ -13,12 +13,12 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // maxVariable is Linux's limit on one environment variable, less a margin.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // takesValue matches the flags of salt-call that preflight knows, and whose value may be the next word.

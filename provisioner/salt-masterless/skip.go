@@ -4,10 +4,10 @@ import (
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // checkSkipApply checks the options that conflict with skip_apply. It also clears those that matter only when states

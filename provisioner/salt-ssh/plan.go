@@ -5,10 +5,10 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // plan is a block that has been checked, with its inline data read.

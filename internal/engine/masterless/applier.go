@@ -16,11 +16,11 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Settings are the options that only salt-masterless has, checked and read.

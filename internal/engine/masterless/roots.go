@@ -3,9 +3,9 @@ package masterless
 import (
 	"cmp"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // placement says where the block's file roots, or its pillar roots, go in the guest, and how Salt finds them.

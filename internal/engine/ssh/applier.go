@@ -11,9 +11,9 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 var errNotUnix = errors.New("salt-ssh needs a Unix guest; for Windows, use the salt-masterless provisioner")

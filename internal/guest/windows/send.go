@@ -16,8 +16,8 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 )
 
 // uploadGrace is how long we wait for a cancelled upload to end. A WinRM upload creates its folder

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml/judge"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml/judge"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
 )
 

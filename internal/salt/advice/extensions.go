@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 )
 
 // removedIn is the first series of Salt without the modules that extensions.txt lists.

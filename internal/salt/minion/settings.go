@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // reserved are the minion options that users may not set. The plugin needs them to keep Salt's files out of the image

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 )
 
 // The archive's top folders. The first root of base becomes states or pillar. All other roots go below states-roots or

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltyaml"
 )
 
 // Settings are the inputs for a run's master configuration.
