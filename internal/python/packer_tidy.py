@@ -9,7 +9,9 @@ An argument limits it to one part:
 
 import sys
 
-from packer_salt import files, mounts, placement, run, traces
+from packer_salt import files, run
+from packer_salt.cleanup import mounts, traces
+from packer_salt.placing import placement
 
 
 def tidy(part: str = "all", folder: str = "") -> bool:

@@ -27,7 +27,7 @@ const Plugins = "python/plugins"
 // InlinePillar is the name of our ext_pillar. Its argument is the path of a file that holds the output of Encode.
 const InlinePillar = "packer_inline"
 
-//go:embed *.py packer_salt/*.py plugins/*/*.py
+//go:embed *.py packer_salt/*.py packer_salt/*/*.py plugins/*/*.py
 var sources embed.FS
 
 // Files returns the sources by their slash-separated paths in a run's private folder.

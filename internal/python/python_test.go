@@ -75,7 +75,7 @@ func TestNewestTestedIsTested(t *testing.T) {
 func TestOnlyACommandThatDoesNothingElseIsHeldBack(t *testing.T) {
 	const check = `
 import types
-from packer_salt import reboot
+from packer_salt.reboots import reboot
 
 def check(system, held, run):
     reboot.os = types.SimpleNamespace(name=system)

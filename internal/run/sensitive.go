@@ -41,7 +41,7 @@ func (r *Run) WhenMaskable(text string, show func(string)) {
 	}
 }
 
-// pillarStage handles Salt's progress with the pillar. stage is `follows`, `begins` or `failed`; see packer_salt/sensitive.py.
+// pillarStage handles Salt's progress with the pillar. stage is `follows`, `begins` or `failed`; see packer_salt/output/sensitive.py.
 func (r *Run) pillarStage(stage string) {
 	if stage == "failed" {
 		r.ReleaseOutput()

@@ -57,7 +57,7 @@ const (
 	TestMode = "test-mode"
 	// Waiting says that a step has ended, with this exit status, and that the guest waits for the next.
 	Waiting = "waiting"
-	// Journal is a record of what the states have done, which only our Python reads; see packer_salt/journal.py.
+	// Journal is a record of what the states have done, which only our Python reads; see packer_salt/passes/journal.py.
 	Journal = "journal"
 	// Rebooting says that the guest is going down, or that a state has asked for that.
 	Rebooting = "rebooting"

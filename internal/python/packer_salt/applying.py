@@ -3,9 +3,13 @@
 import functools
 from typing import Any, Callable
 
-from packer_salt import fast_packages, hooks, journal, looking, pending, progress, reboot, run, steps, terminal
-from packer_salt.stopping import Stop, Stopper
-from packer_salt.tracking import Tracker
+from packer_salt import hooks, run, steps
+from packer_salt.output import progress, terminal
+from packer_salt.packages import fast_packages
+from packer_salt.passes import journal, looking, pending
+from packer_salt.passes.tracking import Tracker
+from packer_salt.reboots import reboot
+from packer_salt.reboots.stopping import Stop, Stopper
 
 # apply() returns this in place of Salt's result when a reboot has stopped the states.
 STOPPED = ["A state reboots the guest"]

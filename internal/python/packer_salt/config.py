@@ -14,7 +14,8 @@ import salt.utils.dictupdate
 import salt.utils.user
 import salt.utils.yaml
 
-from packer_salt import files, hooks, journal, looking, modules, run, steps
+from packer_salt import files, hooks, modules, run, steps
+from packer_salt.passes import journal, looking
 
 # The options through which Salt finds our plugins.
 PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handlers", "pillar_dirs": "pillar"}

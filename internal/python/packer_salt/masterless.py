@@ -8,7 +8,8 @@ from typing import Any, Dict, List, Tuple
 import salt.config
 import salt.version
 
-from packer_salt import applying, config, hooks, missing, modules, rendering, replaced, rerun, results, run, steps
+from packer_salt import applying, config, hooks, modules, rerun, run, steps
+from packer_salt.output import missing, rendering, replaced, results
 
 
 def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:

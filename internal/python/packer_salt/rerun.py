@@ -10,7 +10,8 @@ import subprocess
 import sys
 from typing import Any, Dict, List
 
-from packer_salt import files, placement, run, values
+from packer_salt import files, run, values
+from packer_salt.placing import placement
 
 # salt-call's flags can set these options.
 _OPTIONS = ("id", "file_roots", "pillar_roots", "module_dirs")

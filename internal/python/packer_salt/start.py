@@ -16,22 +16,12 @@ from typing import Any, Dict, Iterator, List
 
 import salt.version
 
-from packer_salt import (
-    config,
-    environment,
-    hooks,
-    log,
-    packages,
-    placement,
-    replaced,
-    rerun,
-    run,
-    scratch,
-    sensitive,
-    ssh_guest,
-    steps,
-    traces,
-)
+from packer_salt import config, environment, hooks, rerun, run, steps
+from packer_salt.cleanup import scratch, traces
+from packer_salt.output import log, replaced, sensitive
+from packer_salt.packages import pip_packages
+from packer_salt.placing import placement
+from packer_salt.ssh import ssh_guest
 
 
 def place() -> None:
@@ -74,7 +64,7 @@ def _serve_steps() -> None:
     with reporting_errors():
         placement.place()
         if run.settings()["first_step"] in steps.CALLS:
-            packages.install()
+            pip_packages.install()
             if run.settings()["rerun_file"]:
                 rerun.prepare(steps.command())
         else:

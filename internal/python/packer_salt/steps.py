@@ -11,7 +11,8 @@ import sys
 import time
 from typing import Dict, List, Optional
 
-from packer_salt import packages, run
+from packer_salt import run
+from packer_salt.packages import pip_packages
 
 # The Go package `engine` has the same names.
 CALLS = ("apply", "verify")
@@ -66,7 +67,7 @@ def command() -> List[str]:
     """Return the command for a new salt-call, with this process's Python and sys.path, and with pip_packages."""
     script = run.path("salt-call.py")
     with open(script, "w", encoding="ascii") as file:
-        file.write(_SALT_CALL.format(packages=packages.folders(), path=sys.path, program=sys.argv[0]))
+        file.write(_SALT_CALL.format(packages=pip_packages.folders(), path=sys.path, program=sys.argv[0]))
     return [sys.executable, *(["-I"] if sys.flags.isolated else []), script]
 
 

@@ -16,7 +16,7 @@ sys.path.insert(0, os.path.join(work, "python"))
 os.chdir(scratch)
 os.environ.update(APT_CONFIG=os.path.abspath("apt.conf"), DPKG_ADMINDIR=scratch, LC_ALL="C")
 
-from packer_salt import apt_plan, deb_versions, downloads  # noqa: E402
+from packer_salt.packages import apt_plan, deb_versions, downloads  # noqa: E402
 
 # These packages have no files or scripts. The scenarios cover those.
 downloads.fetch = lambda *_: {}

@@ -23,8 +23,9 @@ sys.path.insert(0, str(WORK / "python"))
 
 import salt.utils.yaml  # noqa: E402
 
-from packer_salt import placement, run  # noqa: E402
-from packer_salt.config_files import ConfigFile  # noqa: E402
+from packer_salt import run  # noqa: E402
+from packer_salt.placing import placement  # noqa: E402
+from packer_salt.placing.config_files import ConfigFile  # noqa: E402
 
 # Few names, so that they collide: as file and folder, and as x.sls and x/init.sls.
 NAMES = ["top.sls", "a", "a.sls", "a/init.sls", "a/b", "a/b/c", "a/b/init.sls", "a/b.sls", "pillar/top.sls", "é\n*"]

@@ -15,7 +15,7 @@ type Situation struct {
 	FindFile func(environment, path string) string
 }
 
-// noSaltCall says that a command could not start salt-call. packer_salt/missing.py adds it if a shell has said so.
+// noSaltCall says that a command could not start salt-call. packer_salt/output/missing.py adds it if a shell has said so.
 const noSaltCall = "There is no salt-call on the command's PATH"
 
 // remedies are tried in order, and the first whose pattern matches is added.
@@ -46,7 +46,7 @@ var (
 	master = regexp.MustCompile(` Please see master log for details\.| on the salt master( or through a configured fileserver)?`)
 	// cannotRunSaltCall matches Salt's own long error for a command without a shell. For check_cmd, it ends a traceback.
 	cannotRunSaltCall = regexp.MustCompile(`(?s:An exception occurred in this state: Traceback.*)?Unable to run command .*No such file or directory: 'salt-call'`)
-	// rendered matches the line that packer_salt/rendering.py adds to an error.
+	// rendered matches the line that packer_salt/output/rendering.py adds to an error.
 	rendered = regexp.MustCompile(`(?m)^While rendering salt://(.+)\?saltenv=(.+)$`)
 )
 

@@ -15,7 +15,7 @@ const removedIn = 3008
 //go:embed extensions.txt
 var extensions string
 
-// missing has Salt's messages for each kind of module, and the one that packer_salt/missing.py adds.
+// missing has Salt's messages for each kind of module, and the one that packer_salt/output/missing.py adds.
 // Each pattern has the module's name as its one group.
 var missing = []struct {
 	kind    string

@@ -105,7 +105,7 @@ func Parse(data []byte) (*Result, error) {
 }
 
 // excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
-// packer_salt/log.py removes the same from Salt's log.
+// packer_salt/output/log.py removes the same from Salt's log.
 var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
 
 // withoutPillar removes the quoted file contents from pillar errors, since they may hold secrets that the masker does not know.

@@ -20,7 +20,8 @@ import salt.config  # noqa: E402
 import salt.state  # noqa: E402
 import salt.utils.entrypoints  # noqa: E402
 
-from packer_salt import hooks, masterless, reboot, run  # noqa: E402
+from packer_salt import hooks, masterless, run  # noqa: E402
+from packer_salt.reboots import reboot  # noqa: E402
 
 
 def all_but(kind, *needed):

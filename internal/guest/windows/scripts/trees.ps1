@@ -1,4 +1,4 @@
-# Unpacking the trees, which packer_salt/trees.py then places, and running packer_tidy.py at the end. Given: work.
+# Unpacking the trees, which packer_salt/placing/trees.py then places, and running packer_tidy.py at the end. Given: work.
 
 # A tree is unpacked in its root, so that it inherits the rights there.
 function Get-Incoming($kind, $root) { "$root/.packer-placed-$kind.new" }

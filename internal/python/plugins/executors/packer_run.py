@@ -2,7 +2,8 @@
 
 from typing import Any, Callable, Dict, List
 
-from packer_salt import masterless, run, ssh_guest, start
+from packer_salt import masterless, run, start
+from packer_salt.ssh import ssh_guest
 
 # Salt's loader provides these.
 __salt__: Dict[str, Callable[..., Any]]

@@ -17,7 +17,7 @@ def setup_handlers() -> Any:
     if folder not in sys.path:
         sys.path.append(folder)
     if "packer_salt" in __opts__:
-        from packer_salt import ssh_host
+        from packer_salt.ssh import ssh_host
 
         handlers = ssh_host.prepare(__opts__)
     else:

@@ -8,6 +8,6 @@ __opts__: Dict[str, Any]
 
 def targets(tgt: str, tgt_type: str = "glob", **kwargs: Any) -> Any:
     # Our log handler, which Salt loads earlier, has put the package on the path.
-    from packer_salt import ssh_host
+    from packer_salt.ssh import ssh_host
 
     return ssh_host.targets(__opts__)

@@ -8,7 +8,7 @@ import functools
 from typing import Any, Callable, Dict, List, Set
 
 from packer_salt import hooks
-from packer_salt.tracking import Low, Tracker
+from packer_salt.passes.tracking import Low, Tracker
 
 Results = Dict[str, Any]
 

@@ -7,7 +7,8 @@ from typing import Any, Callable, Optional
 
 from salt.exceptions import SaltRenderError
 
-from packer_salt import hooks, sensitive
+from packer_salt import hooks
+from packer_salt.output import sensitive
 from packer_salt.wire import Channel, clip
 
 # Salt marks the faulty line of a template like this.

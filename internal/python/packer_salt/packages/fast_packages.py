@@ -11,8 +11,9 @@ import logging
 import os
 from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set
 
-from packer_salt import apt, apt_plan, disk_waits, downloads, hooks, joinable, run
-from packer_salt.transaction import Module, Transaction
+from packer_salt import hooks, run
+from packer_salt.packages import apt, apt_plan, disk_waits, downloads, joinable
+from packer_salt.packages.transaction import Module, Transaction
 
 log = logging.getLogger(__name__)
 

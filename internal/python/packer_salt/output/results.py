@@ -2,7 +2,7 @@
 
 from typing import Any, Dict, Iterator, List, Optional
 
-from packer_salt import missing
+from packer_salt.output import missing
 from packer_salt.wire import clip
 
 # The most characters in a comment, a name or an error, and in the stdout or stderr of a failed command.

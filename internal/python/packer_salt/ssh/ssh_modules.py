@@ -6,7 +6,8 @@ import json
 import os
 from typing import Any, Callable, List
 
-from packer_salt import hooks, modules, run, ssh_calls
+from packer_salt import hooks, modules, run
+from packer_salt.ssh import ssh_calls
 
 # These are the kinds of custom module that rendering can use.
 HOST_KINDS = ("matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper")

@@ -9,8 +9,8 @@ import re
 import tarfile
 from typing import Callable, Dict, List, Set
 
-from packer_salt import apt
-from packer_salt.apt_shares import CannotJoin
+from packer_salt.packages import apt
+from packer_salt.packages.apt_shares import CannotJoin
 
 # Each of these gives a new user or group the next free id.
 _MAKES_ACCOUNTS = {"adduser", "addgroup", "useradd", "groupadd", "systemd-sysusers", "sysuser-helper"}

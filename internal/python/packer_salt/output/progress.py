@@ -3,7 +3,8 @@
 import collections
 from typing import Any, Callable, Dict, List, Set, Tuple
 
-from packer_salt import aggregate, hooks, log, log_file, missing, results, run
+from packer_salt import hooks, run
+from packer_salt.output import aggregate, log, log_file, missing, results
 
 
 def announce() -> None:

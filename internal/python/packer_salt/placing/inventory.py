@@ -12,9 +12,9 @@ import stat
 from typing import Any, Dict, Iterable, List
 
 from packer_salt import files, run
-from packer_salt.config_files import ConfigFile
 from packer_salt.files import below, is_file, is_folder
-from packer_salt.trees import Tree
+from packer_salt.placing.config_files import ConfigFile
+from packer_salt.placing.trees import Tree
 
 # Our own files, and what Python writes beside a pillar file that starts with #!py.
 _NOT_NEEDED = (files.OWN_PREFIX, "packer-salt-", "__pycache__")

@@ -4,7 +4,8 @@ import multiprocessing
 import re
 from typing import Any, Dict, Iterator, List
 
-from packer_salt import hooks, results
+from packer_salt import hooks
+from packer_salt.output import results
 
 # A state with any other key runs by itself.
 _JOINABLE_KEYS = {

@@ -3,8 +3,8 @@
 import logging
 from typing import Dict, Iterable, List, NamedTuple, Set
 
-from packer_salt import apt, apt_order, downloads
-from packer_salt.apt_shares import CannotJoin, Index, Resolver
+from packer_salt.packages import apt, apt_order, downloads
+from packer_salt.packages.apt_shares import CannotJoin, Index, Resolver
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,8 @@
 import re
 from typing import Any, Callable
 
-from packer_salt import hooks, log, run
+from packer_salt import hooks, run
+from packer_salt.output import log
 from packer_salt.wire import clip
 
 # The most characters of a line that are shown.

@@ -7,7 +7,7 @@ once, and we follow the dependencies of its packages. That is certain only while
 import collections
 from typing import Dict, Iterable, List, Set, Tuple
 
-from packer_salt import apt, deb_versions
+from packer_salt.packages import apt, deb_versions
 
 
 class CannotJoin(Exception):

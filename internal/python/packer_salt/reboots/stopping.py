@@ -3,8 +3,10 @@
 import time
 from typing import Any, Callable, Dict
 
-from packer_salt import fast_packages, hooks, reboot, run
-from packer_salt.tracking import Tracker
+from packer_salt import hooks, run
+from packer_salt.packages import fast_packages
+from packer_salt.passes.tracking import Tracker
+from packer_salt.reboots import reboot
 
 
 class Stop(BaseException):

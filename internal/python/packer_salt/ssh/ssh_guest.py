@@ -9,7 +9,8 @@ from typing import Any, Callable, Dict, List
 
 import salt.version
 
-from packer_salt import applying, hooks, results, run, values
+from packer_salt import applying, hooks, run, values
+from packer_salt.output import results
 
 # When salt-call gets these arguments, it runs the call that the host has uploaded to run.CALL_FILE instead.
 PLACEHOLDER_CALL = ["test.echo", "packer_call"]

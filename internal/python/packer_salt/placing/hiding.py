@@ -4,7 +4,7 @@ import os
 from typing import Dict, Iterable, List, Set, Tuple
 
 from packer_salt.files import below, is_folder
-from packer_salt.trees import Tree
+from packer_salt.placing.trees import Tree
 
 
 def find(trees: List[Tree], environments: List[List[str]]) -> Dict[Tree, List[str]]:

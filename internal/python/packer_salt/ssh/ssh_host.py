@@ -12,7 +12,9 @@ from typing import Any, Callable, Dict, List, Tuple
 import salt.utils.url
 import salt.version
 
-from packer_salt import hooks, log, rendering, sensitive, ssh_calls, ssh_modules, ssh_rendering, values
+from packer_salt import hooks, values
+from packer_salt.output import log, rendering, sensitive
+from packer_salt.ssh import ssh_calls, ssh_modules, ssh_rendering
 from packer_salt.wire import Channel
 
 # For each environment, lists of salt:// addresses.

@@ -4,7 +4,8 @@ import functools
 import os
 from typing import Any, Callable, Dict
 
-from packer_salt import hooks, journal, memory, run
+from packer_salt import hooks, run
+from packer_salt.passes import journal, memory
 
 
 def continue_last_pass() -> None:

@@ -14,8 +14,9 @@ from typing import Any, Callable, Dict
 import salt.utils.json
 from salt.exceptions import CommandExecutionError
 
-from packer_salt import hooks, run, ssh_rendering, values
-from packer_salt.ssh_guest import PLACEHOLDER_CALL
+from packer_salt import hooks, run, values
+from packer_salt.ssh import ssh_rendering
+from packer_salt.ssh.ssh_guest import PLACEHOLDER_CALL
 
 _functions_found: Dict[str, bool] = {}
 

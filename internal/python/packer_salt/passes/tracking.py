@@ -12,8 +12,11 @@ import contextlib
 import hashlib
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
-from packer_salt import fast_packages, hooks, journal, left_out, memory, plans, results, run, values
-from packer_salt.history import History
+from packer_salt import hooks, run, values
+from packer_salt.output import results
+from packer_salt.packages import fast_packages
+from packer_salt.passes import journal, left_out, memory, plans
+from packer_salt.passes.history import History
 
 Low = Dict[str, Any]
 Result = Dict[str, Any]

@@ -6,9 +6,11 @@ import os
 import sys
 from typing import Any, Callable, Iterator, List, Tuple
 
-from packer_salt import files, hiding, inventory, mounts, run, scratch
-from packer_salt.config_files import ConfigFile
-from packer_salt.trees import Tree
+from packer_salt import files, run
+from packer_salt.cleanup import mounts, scratch
+from packer_salt.placing import hiding, inventory
+from packer_salt.placing.config_files import ConfigFile
+from packer_salt.placing.trees import Tree
 from packer_salt.wire import clip
 
 # This file exists until tidy() has finished. It holds the path of the Python with which the guest's script can run it.

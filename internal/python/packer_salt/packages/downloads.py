@@ -4,7 +4,8 @@ import glob
 import os
 from typing import Dict, List
 
-from packer_salt import apt, files
+from packer_salt import files
+from packer_salt.packages import apt
 
 # The paths of the files that we have added to apt's folder, and for each whether apt is set to keep its downloads.
 _added: Dict[str, bool] = {}

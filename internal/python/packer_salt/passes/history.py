@@ -4,7 +4,7 @@ import collections
 import itertools
 from typing import Any, Deque, Dict, List, Set, Tuple
 
-from packer_salt.journal import Record
+from packer_salt.passes.journal import Record
 
 
 class History:

@@ -8,7 +8,8 @@ from typing import Any, Callable, Dict, List, NamedTuple, Optional
 
 from salt.exceptions import CommandExecutionError
 
-from packer_salt import apt, apt_plan, run
+from packer_salt import run
+from packer_salt.packages import apt, apt_plan
 
 
 class Module(NamedTuple):

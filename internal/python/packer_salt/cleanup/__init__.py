@@ -1,0 +1,1 @@
+"""Finds what Salt and the states' own salt-calls leave in the guest, so that it can be removed."""

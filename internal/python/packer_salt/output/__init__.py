@@ -1,0 +1,1 @@
+"""Tells the plugin what Salt is doing, and what has gone wrong."""

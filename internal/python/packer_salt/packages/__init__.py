@@ -1,0 +1,1 @@
+"""The options pip_packages and fast_packages."""

@@ -1,0 +1,1 @@
+"""Notices that a state reboots the guest, and stops Salt for that."""
