@@ -35,14 +35,16 @@ class Agent:
         self.work, self.secrets_dir = run.WORK, secrets_dir
         self.thin = run.path("thin")
         self.owners = {folder: os.stat(folder).st_uid for folder in (secrets_dir, upload_dir)}
-        self.host_cache = run.settings()["salt_ssh"]["host_cache"]
+        salt_ssh = run.settings().salt_ssh
+        assert salt_ssh
+        self.host_cache = salt_ssh.host_cache
 
         # salt-call does not inherit our descriptors, so it sends its messages through a named pipe. Our own
         # messages go through the same pipe, so that a reply cannot overtake them.
         self.events = run.path("events")
         os.mkfifo(self.events, 0o600)
         self.pipe = os.open(self.events, os.O_RDWR)
-        self.send = Channel(run.settings()["token"], self.pipe).send
+        self.send = Channel(run.settings().token, self.pipe).send
         self.forwarder = threading.Thread(target=self.forward, args=(open(self.events, "rb"),), daemon=True)
         self.forwarder.start()
 

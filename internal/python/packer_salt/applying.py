@@ -23,7 +23,7 @@ def apply(opts: Any, function: Callable[[], Any]) -> Any:
         progress.announce()
         return function()
 
-    watch = reboot.Watch() if run.settings()["watch_reboots"] else None
+    watch = reboot.Watch() if run.settings().watch_reboots else None
     tracker = Tracker(watch.going_down if watch else None)
     stopper = Stopper(watch, tracker) if watch else None
     journal.add("begin", id=opts["id"])

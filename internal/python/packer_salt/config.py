@@ -70,7 +70,7 @@ def _apply_settings(
     if not os.path.exists(run.path("cache")):
         _make_cache()
         _copy_custom_modules(opts, configured=bool(given.get("extension_modules")))
-    if run.settings()["salt_ssh"] and os.path.exists(run.path(run.SALTENVS_FILE)):
+    if run.settings().salt_ssh and os.path.exists(run.path(run.SALTENVS_FILE)):
         with open(run.path(run.SALTENVS_FILE), encoding="ascii") as file:
             use_modules_of(json.load(file))
     if own_utils in opts["utils_dirs"] and own_utils not in sys.path:
@@ -107,8 +107,8 @@ def copies_modules(opts: Any) -> bool:
 def _copy_custom_modules(opts: Any, configured: bool) -> None:
     """Fill the private extension_modules, so that custom modules work from the start, in pillar files too."""
     # Keep the modules that earlier runs have synced, unless plain Salt's highstate would remove them.
-    keeps = configured or not (run.settings()["highstate"] and opts.get("clean_dynamic_modules"))
-    roots = run.file_roots() if run.settings()["salt_ssh"] or copies_modules(opts) else {}
+    keeps = configured or not (run.settings().highstate and opts.get("clean_dynamic_modules"))
+    roots = run.file_roots() if run.settings().salt_ssh or copies_modules(opts) else {}
     synced = modules.files_in(opts["extension_modules"]) if keeps else {}
     _save_module_list({"synced": synced, "roots": roots, "copied": None})
     use_modules_of([str(opts["saltenv"])] if opts.get("saltenv") else [])

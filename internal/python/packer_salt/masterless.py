@@ -16,11 +16,11 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     settings, channel = run.settings(), run.channel()
     channel.send("version", salt.version.__version__)
     # The check must not replace the states' output, which may be going to a file of the image.
-    if not settings["output"] or steps.current() == "verify":
+    if not settings.output or steps.current() == "verify":
         hooks.wrap("output", lambda *args, **kwargs: None)
-    if settings["states"]:
-        kwargs = dict(kwargs, mods=settings["states"])
-    if settings["rerun_file"]:
+    if settings.states:
+        kwargs = dict(kwargs, mods=settings.states)
+    if settings.rerun_file:
         rerun.save_call(opts, args, kwargs)
     rendering.watch(channel)
 
@@ -30,8 +30,8 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
         functions, own_context = _reload(opts)
     # Delete the inline pillar now that Salt has read it, unless another process may render the pillar again: a
     # later step's salt-call, or a parallel state on Windows and macOS.
-    if settings["pillar_file"] and not steps.current() and multiprocessing.get_start_method() != "spawn":
-        os.remove(settings["pillar_file"])
+    if settings.pillar_file and not steps.current() and multiprocessing.get_start_method() != "spawn":
+        os.remove(settings.pillar_file)
     if steps.current() == "verify":
         kwargs = dict(kwargs, test=True)
     returned = applying.apply(opts, lambda: functions[name](*args, **kwargs))

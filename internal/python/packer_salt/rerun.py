@@ -21,12 +21,12 @@ _KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv", "test")
 
 
 def saved() -> Any:
-    with open(run.settings()["rerun_file"], encoding="ascii") as file:
+    with open(run.settings().rerun_file, encoding="ascii") as file:
         return json.load(file, object_hook=values.decode_object)
 
 
 def _save(**fields: Any) -> None:
-    path = run.settings()["rerun_file"]
+    path = run.settings().rerun_file
     files.write_json(path, values.encode(fields, other=str))
 
 
@@ -62,7 +62,7 @@ def keywords(name: str, function: Any) -> Dict[str, Any]:
 
 def salt_call(arguments: List[str]) -> int:
     """Run salt-call and return its exit status. The cache is removed afterwards, so the next call sees any edits."""
-    if not os.path.exists(run.settings()["rerun_file"]):
+    if not os.path.exists(run.settings().rerun_file):
         sys.exit("The run's secrets were in memory and are gone, as after a reboot. Start the build again.")
     kept = saved()
     terminal = {name: os.environ[name] for name in ("TERM",) if name in os.environ}

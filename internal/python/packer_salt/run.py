@@ -3,8 +3,9 @@
 import functools
 import json
 import os
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Dict, List, Optional, Tuple
 
+from packer_salt.settings import Settings, decode
 from packer_salt.wire import Channel
 
 WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
@@ -30,11 +31,10 @@ def path(*names: str) -> str:
 
 
 @functools.lru_cache(maxsize=None)
-def settings() -> Any:
+def settings() -> Settings:
     """Return what Settings.Files of the Go package `minion` wrote, with the secret files where they are now."""
     with open(path("conf", "run.json"), encoding="utf-8") as file:
-        written = json.load(file)
-    return {name: locate_secret(value) if isinstance(value, str) else value for name, value in written.items()}
+        return decode(json.load(file), locate_secret)
 
 
 @functools.lru_cache(maxsize=None)
@@ -61,8 +61,8 @@ def locate_secret(text: str) -> str:
 
 def file_roots() -> Dict[str, List[str]]:
     """Return the block's roots by environment, or nothing if Salt may search others too."""
-    start = path("") if settings()["salt_ssh"] else ""
-    return {env["name"]: [start + root for root in env["roots"]] for env in settings()["environments"] or []}
+    start = path("") if settings().salt_ssh else ""
+    return {env.name: [start + root for root in env.roots] for env in settings().environments}
 
 
 def connect(pipe: Optional[str] = None) -> None:
@@ -72,10 +72,10 @@ def connect(pipe: Optional[str] = None) -> None:
         descriptor = os.open(pipe, os.O_WRONLY)
     else:
         # Neither the copy nor the original may be inherited by the programs that states start.
-        descriptor = os.dup(settings()["channel"])
-        if settings()["channel"] > 2:
-            os.set_inheritable(settings()["channel"], False)
-    _channel = Channel(settings()["token"], descriptor)
+        descriptor = os.dup(settings().channel)
+        if settings().channel > 2:
+            os.set_inheritable(settings().channel, False)
+    _channel = Channel(settings().token, descriptor)
 
 
 def connected() -> bool:

@@ -33,13 +33,13 @@ def place() -> None:
 
 def salt_call() -> None:
     settings = run.settings()
-    run.connect(run.path("events") if settings["salt_ssh"] else None)
+    run.connect(run.path("events") if settings.salt_ssh else None)
     # The salt-call of a step inherits the variables.
-    if not settings["salt_ssh"] and not steps.current():
+    if not settings.salt_ssh and not steps.current():
         with reporting_errors():
             environment.set_variables()
             environment.offer_salt_call()
-    if settings["first_step"] and not steps.current():
+    if settings.first_step and not steps.current():
         _serve_steps()
     process = os.getpid()
     try:
@@ -47,9 +47,9 @@ def salt_call() -> None:
             _prepare_process()
             placement.place()
             placement.watch_saved_grains()
-            _run_salt_call(ssh_guest.minion_options() if settings["salt_ssh"] else {})
+            _run_salt_call(ssh_guest.minion_options() if settings.salt_ssh else {})
     finally:
-        if not settings["first_step"] and os.getpid() == process:
+        if not settings.first_step and os.getpid() == process:
             _tidy_at_exit()
 
 
@@ -63,9 +63,9 @@ def by_hand() -> None:
 def _serve_steps() -> None:
     with reporting_errors():
         placement.place()
-        if run.settings()["first_step"] in steps.CALLS:
+        if run.settings().first_step in steps.CALLS:
             pip_packages.install()
-            if run.settings()["rerun_file"]:
+            if run.settings().rerun_file:
                 rerun.prepare(steps.command())
         else:
             run.channel().send("version", salt.version.__version__)
@@ -78,11 +78,11 @@ def _serve_steps() -> None:
 
 def _tidy_at_exit() -> None:
     """Clean up in this process, since the states may have removed the Python that the guest's script would use."""
-    if not run.settings()["salt_ssh"]:
+    if not run.settings().salt_ssh:
         traces.remove()
-        if run.settings()["commands_follow"]:
+        if run.settings().commands_follow:
             traces.remove_again_later()
-        placement.tidy(final=not run.settings()["commands_follow"])
+        placement.tidy(final=not run.settings().commands_follow)
 
 
 @contextlib.contextmanager
@@ -103,12 +103,12 @@ def _prepare_process() -> None:
     if hooks.series() < 3003:
         raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
     _hide_output_from_children()
-    if run.settings()["salt_ssh"]:
+    if run.settings().salt_ssh:
         ssh_guest.prepare_process()
     scratch.track()
-    sensitive.watch(run.settings()["sensitive_pillar"], run.channel())
-    if run.settings()["keys_folder"]:
-        _prepare_keys(run.settings()["keys_folder"])
+    sensitive.watch(run.settings().sensitive_pillar, run.channel())
+    if run.settings().keys_folder:
+        _prepare_keys(run.settings().keys_folder)
 
 
 def _prepare_keys(folder: str) -> None:
@@ -124,11 +124,11 @@ def _run_salt_call(options: Dict[str, Any]) -> None:
     # Import this late, so that a Salt that is too old gets our error. On Python 3.6, only Salt 3003 and later have it.
     import contextvars
 
-    if run.settings()["keys_folder"]:
-        options = dict(options, gpg_keydir=run.settings()["keys_folder"])
+    if run.settings().keys_folder:
+        options = dict(options, gpg_keydir=run.settings().keys_folder)
     config.install(options)
     at = sys.argv.index("-c", 1)
-    config_dir = run.settings()["config_dir"]
+    config_dir = run.settings().config_dir
     # Respect SALT_CONFIG_DIR, unless minion_config or grains_file has been placed in the default folder.
     if not os.path.isdir(run.path("config")):
         config_dir = os.environ.get("SALT_CONFIG_DIR") or config_dir
@@ -165,8 +165,8 @@ def log_handlers() -> List[logging.Handler]:
         scratch.track()
         return []
     settings = run.settings()
-    level = (settings["salt_ssh"] or {}).get("log_level", "")
-    return log.handlers(run.channel(), settings["console_log"], level, settings["log_file"])
+    level = settings.salt_ssh.log_level if settings.salt_ssh else ""
+    return log.handlers(run.channel(), settings.console_log, level, settings.log_file)
 
 
 def prepare_executor(opts: Any) -> None:

@@ -45,7 +45,7 @@ def current() -> Optional[str]:
 
 def serve() -> Optional[int]:
     """Carry out steps, and return the last pass's exit status, or None if the run is paused or kept."""
-    step, last_pass = run.settings()["first_step"], 0
+    step, last_pass = run.settings().first_step, 0
     secrets = _read_secrets()
     while step in CALLS:
         _restore_secrets(secrets)
@@ -73,9 +73,9 @@ def command() -> List[str]:
 
 def _read_secrets() -> Dict[str, bytes]:
     """Return the files that each salt-call needs, by path."""
-    paths = [run.settings()["pillar_file"]]
-    if run.settings()["keys_folder"]:
-        paths += [os.path.join(top, name) for top, _, names in os.walk(run.settings()["keys_folder"]) for name in names]
+    paths = [run.settings().pillar_file]
+    if run.settings().keys_folder:
+        paths += [os.path.join(top, name) for top, _, names in os.walk(run.settings().keys_folder) for name in names]
     return {path: pathlib.Path(path).read_bytes() for path in paths if os.path.isfile(path)}
 
 
@@ -91,15 +91,15 @@ def _call(step: str) -> int:
     with open(_CURRENT, "w", encoding="ascii") as file:
         file.write(step)
     run.channel().send("phase", "states" if step == "apply" else step)
-    channel = run.settings()["channel"]
+    channel = run.settings().channel
     status = subprocess.call([*command(), *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])
     return status if status >= 0 else 128 - status
 
 
 def _next_step() -> str:
-    prefix, started = run.settings()["signal_prefix"], time.monotonic()
+    prefix, started = run.settings().signal_prefix, time.monotonic()
     while time.monotonic() - started < SIGNAL_TIMEOUT:
-        if run.settings()["rerun_file"] and os.path.exists(prefix + KEEP):
+        if run.settings().rerun_file and os.path.exists(prefix + KEEP):
             return KEEP
         for step in CALLS + ENDS:
             if os.path.exists(prefix + step):

@@ -195,7 +195,8 @@ class History:
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
         plain = dict(files=None, gone=False, drop_in="")
         listed = [dict(plain, kind=kind, root=root) for kind, root in trees.items() if root]
-        settings = dict(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=True, rerun_file="")
+        settings = dict.fromkeys(run.Settings._fields, "")
+        settings.update(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=dict(log_level="", host_cache=""))
         settings["may_reboot"] = kill_at is None and edits > 0
         write(WORK / "conf/options.yaml", "replace: {}")
         write(WORK / "conf/run.json", json.dumps(settings))

@@ -65,54 +65,69 @@ type Tree struct {
 	Files map[string]string `json:"files"`
 }
 
-// Settings describe one salt-call.
+// Settings describe one salt-call. Our Python gets the fields that have a name in JSON, and those of pythonSettings,
+// as the class Settings in packer_salt/settings.py.
 type Settings struct {
 	// ConfigDir is the guest's own configuration folder.
-	ConfigDir string
+	ConfigDir string `json:"config_dir"`
 	// Trees are placed in this order.
-	Trees []Tree
-	Clean bool
+	Trees []Tree `json:"trees"`
+	Clean bool   `json:"clean"`
 	// FileRoots and PillarRoots are the values of file_roots and pillar_roots, or nil to keep the guest's own.
-	FileRoots, PillarRoots *saltyaml.Map
+	FileRoots, PillarRoots *saltyaml.Map `json:"-"`
 	// Environments are the file roots to copy custom modules from. It is empty if Salt may search other roots too.
 	// The executor then runs saltutil.sync_all, and loads the grains and the pillar again.
 	// Under salt-ssh, the paths are relative to the run's work folder.
-	Environments       []roots.Environment
-	Saltenv, Pillarenv string
+	Environments       []roots.Environment `json:"environments"`
+	Saltenv, Pillarenv string              `json:"-"`
 	// ID is the minion's id, or empty.
-	ID              string
-	Grains, Options *saltyaml.Map
+	ID              string        `json:"-"`
+	Grains, Options *saltyaml.Map `json:"-"`
 	// SecretsDir is the guest's folder for the secret files. The flags say which of them are there.
-	SecretsDir                                  string
-	HasPillar, HasKeys, HasPackages, HasJournal bool
+	SecretsDir                                  string `json:"-"`
+	HasPillar, HasKeys, HasPackages, HasJournal bool   `json:"-"`
 	// SensitivePillar are the patterns whose values Salt has to send to the host for masking.
-	SensitivePillar []string
+	SensitivePillar []string `json:"sensitive_pillar"`
 
 	// States are SLS names that the executor adds to salt-call's arguments.
-	States    []string
-	Highstate bool
-	Call      Call
+	States    []string `json:"states"`
+	Highstate bool     `json:"highstate"`
+	Call      Call     `json:"-"`
 	// TreeDigest tells whether the trees are still those of the attempt before.
-	TreeDigest   string
-	FastPackages bool
+	TreeDigest   string `json:"tree_digest"`
+	FastPackages bool   `json:"fast_packages"`
 	// ConsoleLog is whether Salt writes its log to stderr.
-	ConsoleLog bool
+	ConsoleLog bool `json:"console_log"`
 	// FileLogLevel is the level of the log that Salt sends for log_file, or empty for none.
-	FileLogLevel string
+	FileLogLevel string `json:"log_file"`
 	// MayKeep is whether Salt prepares the salt-call with which the user can try again after a failure.
-	MayKeep bool
+	MayKeep bool `json:"-"`
 	// FirstStep is empty for a simple run: salt-call applies the states once, and exits.
 	// Otherwise salt-call does that step, and then waits for each next one, which the plugin signals by creating
 	// a file whose path is SignalPrefix followed by the step's name.
-	FirstStep, SignalPrefix string
+	FirstStep    string `json:"first_step"`
+	SignalPrefix string `json:"signal_prefix"`
 	// WatchReboots makes Salt stop when a state reboots the guest. Without MayReboot, that reboot is held back if it can be.
-	WatchReboots, MayReboot bool
+	WatchReboots bool `json:"watch_reboots"`
+	MayReboot    bool `json:"may_reboot"`
 	// SaltSSH is nil under salt-masterless.
-	SaltSSH *SaltSSH
+	SaltSSH *SaltSSH `json:"salt_ssh"`
 
 	// Token marks our messages, and Channel is the file descriptor to write them to; see package wire.
-	Token   string
-	Channel int
+	Token   string `json:"token"`
+	Channel int    `json:"channel"`
+}
+
+// pythonSettings adds what follows from the fields that our Python does not get.
+type pythonSettings struct {
+	Settings
+	PillarFile     string `json:"pillar_file"`
+	JournalFile    string `json:"journal_file"`
+	PackagesFile   string `json:"packages_file"`
+	KeysFolder     string `json:"keys_folder"`
+	RerunFile      string `json:"rerun_file"`
+	Output         bool   `json:"output"`
+	CommandsFollow bool   `json:"commands_follow"`
 }
 
 // SaltSSH has the further settings of a salt-call that salt-ssh starts.
@@ -133,32 +148,15 @@ func (s Settings) Files() map[string][]byte {
 	files["place/minion"] = startConfig("place")
 	files["by-hand/minion"] = startConfig("by_hand")
 	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
-	files["conf/run.json"], _ = json.Marshal(map[string]any{ // Strings, numbers and booleans always encode.
-		"token":            s.Token,
-		"channel":          s.Channel,
-		"config_dir":       s.ConfigDir,
-		"trees":            s.Trees,
-		"clean":            s.Clean,
-		"environments":     s.Environments,
-		"pillar_file":      s.secret(PillarFile, s.HasPillar),
-		"journal_file":     s.secret(JournalFile, s.HasJournal),
-		"packages_file":    s.secret(PackagesFile, s.HasPackages),
-		"keys_folder":      s.secret(KeysFolder, s.HasKeys),
-		"sensitive_pillar": s.SensitivePillar,
-		"rerun_file":       s.secret("rerun", s.MayKeep),
-		"log_file":         s.FileLogLevel,
-		"first_step":       s.FirstStep,
-		"signal_prefix":    s.SignalPrefix,
-		"watch_reboots":    s.WatchReboots,
-		"may_reboot":       s.MayReboot,
-		"states":           s.States,
-		"highstate":        s.Highstate,
-		"tree_digest":      s.TreeDigest,
-		"fast_packages":    s.FastPackages,
-		"output":           s.Call.WantsOutput,
-		"console_log":      s.ConsoleLog,
-		"salt_ssh":         s.SaltSSH,
-		"commands_follow":  s.Call.CommandsFollow,
+	files["conf/run.json"], _ = json.Marshal(pythonSettings{ // Strings, numbers and booleans always encode.
+		Settings:       s,
+		PillarFile:     s.secret(PillarFile, s.HasPillar),
+		JournalFile:    s.secret(JournalFile, s.HasJournal),
+		PackagesFile:   s.secret(PackagesFile, s.HasPackages),
+		KeysFolder:     s.secret(KeysFolder, s.HasKeys),
+		RerunFile:      s.secret("rerun", s.MayKeep),
+		Output:         s.Call.WantsOutput,
+		CommandsFollow: s.Call.CommandsFollow,
 	})
 	return files
 }

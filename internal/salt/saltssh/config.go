@@ -130,6 +130,7 @@ func (w *Workspace) Configure(settings Settings) error {
 		}
 	}
 
+	// These are the fields of HostSettings in packer_salt/settings.py.
 	own := saltyaml.NewMap()
 	own.Set("roster", w.path("roster.json"))
 	own.Set("roots", roots.Setting(settings.FileRoots, nil))

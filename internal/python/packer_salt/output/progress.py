@@ -100,5 +100,5 @@ class _Announcer:
         run.channel().send_json("state", slim)
         if self.depth and result.get("result") is False:
             results.failed_within.setdefault(self.outer, []).append(slim)
-        if run.settings()["log_file"] and not result.get("__replayed__"):
+        if run.settings().log_file and not result.get("__replayed__"):
             log_file.send_state(run.channel(), tag, result)

@@ -27,7 +27,7 @@ _state_lists: List[Any] = []
 @contextlib.contextmanager
 def if_asked() -> Iterator[None]:
     """Speed up the states that are applied within, and leave all that they have installed on the disk."""
-    if not run.settings()["fast_packages"]:
+    if not run.settings().fast_packages:
         yield
         return
     hooks.wrap("state-list", _call_list)

@@ -28,7 +28,7 @@ def folders() -> List[str]:
 
 def install() -> None:
     """Install the packages, unless that was done before a reboot. The states may have cut off the network since."""
-    if not run.settings()["packages_file"] or os.path.exists(_INSTALLED):
+    if not run.settings().packages_file or os.path.exists(_INSTALLED):
         return
     if not importlib.util.find_spec("pip"):
         raise run.Refusal(
@@ -64,7 +64,7 @@ def _pip() -> Tuple[int, List[str]]:
     command = [sys.executable, "-B", *(["-I"] if sys.flags.isolated else []), "-X", "utf8", _PIP]
     try:
         done = subprocess.run(
-            [*command, _FOLDER, run.settings()["packages_file"], *_OPTIONS, *wheels],
+            [*command, _FOLDER, run.settings().packages_file, *_OPTIONS, *wheels],
             cwd=scratch,
             env=dict(os.environ, PYTHONDONTWRITEBYTECODE="1", **private),
             stdin=subprocess.DEVNULL,

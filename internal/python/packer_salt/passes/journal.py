@@ -28,7 +28,7 @@ Record = Dict[str, Any]
 @functools.lru_cache(maxsize=None)
 def _file() -> Optional[IO[bytes]]:
     """Open the journal's file. There is none if this is the block's first pass and no step can follow."""
-    path = run.settings()["journal_file"]
+    path = run.settings().journal_file
     if not path:
         return None
     if not os.path.exists(path):
@@ -66,7 +66,7 @@ def _append(line: str) -> None:
 def end_pass() -> None:
     """End the pass in the guest's file. The plugin ends it in its own copy once it has the result."""
     _append("")
-    file, path = _file(), run.settings()["journal_file"]
+    file, path = _file(), run.settings().journal_file
     # States in image builds often empty the temporary folders.
     if file and not os.path.exists(path):
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)

@@ -108,7 +108,7 @@ class Tracker:
         return usual(runner, chunks, *args, **kwargs)
 
     def _plan(self, runner: Any, chunks: List[Low]) -> None:
-        scope, digest = self._scope(), run.settings()["tree_digest"]
+        scope, digest = self._scope(), run.settings().tree_digest
         number = self.runs_in[scope]
         self.runs_in[scope] += 1
         last = self.history.last_plans.get((scope, number))

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, Callable, Iterator, List, Tuple
 
-from packer_salt import files, run
+from packer_salt import files, run, settings
 from packer_salt.cleanup import mounts, scratch
 from packer_salt.placing import hiding, inventory
 from packer_salt.placing.config_files import ConfigFile
@@ -30,21 +30,21 @@ def _explaining(action: str) -> Iterator[None]:
         raise run.Refusal(f"cannot {action}: {clip(str(error), 2000)}") from error
 
 
-def _trees() -> List[Tuple[Any, Tree]]:
+def _trees() -> List[Tuple[settings.Tree, Tree]]:
     """Return each tree with its settings. The pillar comes last, as its root may lie in the state tree."""
-    return [(about, Tree(about["kind"], about["root"])) for about in run.settings()["trees"] or []]
+    return [(about, Tree(about.kind, about.root)) for about in run.settings().trees]
 
 
 def _config_files() -> List[ConfigFile]:
-    config_dir = run.settings()["config_dir"]
+    config_dir = run.settings().config_dir
     usual = [ConfigFile(config_dir, run.path("config", name)) for name in ("minion", "grains")]
     return [file for file in usual + _drop_ins() if os.path.exists(file.upload)]
 
 
 def _drop_ins() -> List[ConfigFile]:
     """Return the files for minion.d that, with skip_apply, tell Salt on the first boot where the trees are."""
-    folder = os.path.join(run.settings()["config_dir"], "minion.d")
-    return [ConfigFile(folder, run.path("config", about["drop_in"])) for about, _ in _trees() if about["drop_in"]]
+    folder = os.path.join(run.settings().config_dir, "minion.d")
+    return [ConfigFile(folder, run.path("config", about.drop_in)) for about, _ in _trees() if about.drop_in]
 
 
 def _note(text: str) -> None:
@@ -52,12 +52,12 @@ def _note(text: str) -> None:
 
 
 def _note_aside(folder: str) -> None:
-    if not run.settings()["clean"]:
+    if not run.settings().clean:
         _note(f"Files that stood in the way are kept in {folder}")
 
 
 def _uploaded_trees() -> List[Tree]:
-    return [tree for about, tree in _trees() if not about["gone"]]
+    return [tree for about, tree in _trees() if not about.gone]
 
 
 def _environments() -> List[List[str]]:
@@ -67,8 +67,8 @@ def _environments() -> List[List[str]]:
 
     with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
         options = salt.utils.yaml.safe_load(file)["replace"]
-    settings = [options.get("file_roots"), options.get("pillar_roots")]
-    lists = [roots for setting in settings if isinstance(setting, dict) for roots in setting.values()]
+    given = [options.get("file_roots"), options.get("pillar_roots")]
+    lists = [roots for setting in given if isinstance(setting, dict) for roots in setting.values()]
     return [[files.long_path(str(root)) for root in roots] for roots in lists if isinstance(roots, list)]
 
 
@@ -90,7 +90,7 @@ def place() -> None:
 
 def watch_roots(opts: Any) -> None:
     """Add all roots that Salt searches to the inventory. An earlier step may have filled some of them."""
-    if run.settings()["may_reboot"] and not run.by_hand and not run.settings()["salt_ssh"]:
+    if run.settings().may_reboot and not run.by_hand and not run.settings().salt_ssh:
         lists = [*opts["file_roots"].values(), *opts["pillar_roots"].values()]
         searched = [files.long_path(str(root)) for roots in lists for root in roots]
         with _explaining(_LISTING):
@@ -99,7 +99,7 @@ def watch_roots(opts: Any) -> None:
 
 def _take_inventory(roots: List[str], final: bool) -> None:
     """`final` says that no state can run before the reboot."""
-    if run.settings()["may_reboot"]:
+    if run.settings().may_reboot:
         files.write_json(PLACED, inventory.take(roots, _uploaded_trees(), _config_files(), final))
     else:
         files.write_json(PLACED, inventory.take([], [], [], final))
@@ -114,7 +114,7 @@ def _restore_losses() -> None:
     losses = inventory.Losses(PLACED)
     if losses.paths or losses.records:
         for about, tree in _trees():
-            tree.receive(run.path(about["kind"]), about["files"] or {})
+            tree.receive(run.path(about.kind), about.files)
         losses.restore(_uploaded_trees(), _config_files())
         _note(f"The reboot has wiped files in {os.path.dirname(losses.first())}, so they are placed again")
     for _, tree in _trees():
@@ -123,29 +123,29 @@ def _restore_losses() -> None:
 
 def _place_all() -> None:
     for about, tree in reversed(_trees()):
-        with _explaining('place the {kind} in "{root}"'.format(**about)):
-            tree.receive(run.path(about["kind"]), about["files"] or {})
-            if about["gone"]:
+        with _explaining(f'place the {about.kind} in "{about.root}"'):
+            tree.receive(run.path(about.kind), about.files)
+            if about.gone:
                 tree.retire()
             elif tree.remove():
-                old = f"{about['root']}/{tree.old.name}"
+                old = f"{about.root}/{tree.old.name}"
                 _note(f"The files that an older release of the plugin placed are kept in {old}")
-    uploaded = [(about, tree) for about, tree in _trees() if not about["gone"]]
+    uploaded = [(about, tree) for about, tree in _trees() if not about.gone]
     with _explaining("look for the guest's own files in the roots"):
         hidden_by = hiding.find([tree for _, tree in uploaded], _environments())
     for about, tree in uploaded:
-        with _explaining('place the {kind} in "{root}"'.format(**about)):
+        with _explaining(f'place the {about.kind} in "{about.root}"'):
             if tree.place(hidden_by[tree]):
-                _note_aside(f"{about['root']}/{tree.aside.name}")
+                _note_aside(f"{about.root}/{tree.aside.name}")
     for drop_in in _drop_ins():
         with _explaining(f'remove "{drop_in.path}"'):
             drop_in.remove_earlier()
     for config_file in _config_files():
         with _explaining(f'write "{config_file.path}"'):
             os.makedirs(config_file.config_dir, exist_ok=True)
-            config_file.place(run.settings()["clean"], _note_aside)
+            config_file.place(run.settings().clean, _note_aside)
 
-    if not run.settings()["salt_ssh"] and not run.settings()["first_step"]:
+    if not run.settings().salt_ssh and not run.settings().first_step:
         run.channel().send("phase", "states")
 
 
@@ -158,7 +158,7 @@ def watch_saved_grains() -> None:
     from packer_salt import hooks
 
     grains = next((file for file in _config_files() if file.name == "grains"), None)
-    if not grains or not run.settings()["clean"]:
+    if not grains or not run.settings().clean:
         return
 
     @contextlib.contextmanager
@@ -175,16 +175,16 @@ def watch_saved_grains() -> None:
 
 def tidy(final: bool = True) -> bool:
     """Remove Salt's scratch files and, if final and `clean` are set, the placed files. Return whether all went well."""
-    clean = final and run.settings()["clean"]
+    clean = final and run.settings().clean
     removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, tree in _trees())]
     if clean:
-        removals += [tree.remove for about, tree in reversed(_trees()) if not about["gone"]]
+        removals += [tree.remove for about, tree in reversed(_trees()) if not about.gone]
     notes: List[str] = []
     restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
 
     failures = _attempt_all([*removals, *restorations, *([] if final else [_take_final_inventory])])
     mounts.below_new_mounts(lambda: _attempt_all(removals))
-    if final or not (run.settings()["clean"] or run.settings()["rerun_file"]):
+    if final or not (run.settings().clean or run.settings().rerun_file):
         with contextlib.suppress(FileNotFoundError):
             os.remove(NEEDS_CLEANUP)
     # Sending fails if Packer is gone.

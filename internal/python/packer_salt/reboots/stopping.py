@@ -53,7 +53,7 @@ class Stopper:
 def _stop(going_down: bool) -> None:
     # `stopped` ends steps.serve(). `reboot` makes reboot.sh start the reboot, unless that has already begun.
     for marker in ("stopped",) if going_down else ("stopped", "reboot"):
-        if run.settings()["may_reboot"]:
+        if run.settings().may_reboot:
             open(run.path(marker), "wb").close()
     run.channel().send("rebooting", "state")
     raise Stop

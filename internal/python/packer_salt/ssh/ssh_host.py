@@ -14,6 +14,7 @@ import salt.version
 
 from packer_salt import hooks, values
 from packer_salt.output import log, rendering, sensitive
+from packer_salt.settings import HostSettings
 from packer_salt.ssh import ssh_calls, ssh_modules, ssh_rendering
 from packer_salt.wire import Channel
 
@@ -26,30 +27,31 @@ _prepared = False
 def prepare(opts: Any) -> List[logging.Handler]:
     """Set the hooks, if this process lacks them, and return the handlers for its log."""
     global _prepared
-    channel = Channel(opts["packer_salt"]["token"], sys.stderr.fileno())
+    settings = HostSettings(**opts["packer_salt"])
+    channel = Channel(settings.token, sys.stderr.fileno())
     if not _prepared:
         try:
-            _set_hooks(opts, channel)
+            _set_hooks(opts, settings, channel)
         except hooks.HookError as error:
             channel.send("fail", str(error))
             raise SystemExit(1) from error
         _prepared = True
-    return log.handlers(channel, opts["packer_salt"]["console_log"], file_level=opts["packer_salt"]["log_file"])
+    return log.handlers(channel, settings.console_log, file_level=settings.log_file)
 
 
-def _set_hooks(opts: Any, channel: Channel) -> None:
+def _set_hooks(opts: Any, settings: HostSettings, channel: Channel) -> None:
     hooks.wrap("ssh", functools.partial(_run_without_terminal, hooks.get("ssh-words")))
     if hooks.needed("staging-folder"):
         hooks.get("staging-folder")
     hooks.wrap("file-client", functools.partial(_stage_files_in, opts["cachedir"]))
     # Copy the values now, since opts is a proxy whose content depends on the loader that is running.
-    roots = {key: opts[key] for key in ("packer_salt", "file_roots", "fileserver_backend")}
-    hooks.wrap("file-list", functools.partial(_leave_out_tree, roots))
+    served = {key: opts[key] for key in ("file_roots", "fileserver_backend")}
+    hooks.wrap("file-list", functools.partial(_leave_out_tree, settings, served))
     hooks.wrap("pack-states", _pack_with_types)
-    sensitive.watch(opts["packer_salt"]["sensitive_pillar"], channel)
+    sensitive.watch(settings.sensitive_pillar, channel)
     rendering.watch(channel)
     ssh_rendering.install()
-    ssh_modules.install(opts["packer_salt"]["roots"], opts["extension_modules"])
+    ssh_modules.install(settings.roots, opts["extension_modules"])
     ssh_calls.install(opts["cachedir"])
 
 
@@ -57,7 +59,7 @@ def targets(opts: Any) -> Any:
     # salt-ssh starts while the guest is still being prepared. The plugin closes its stdin when the guest is ready.
     sys.stdin.read()
     _discard_stale_thin(opts)
-    with open(opts["packer_salt"]["roster"], encoding="utf-8") as file:
+    with open(HostSettings(**opts["packer_salt"]).roster, encoding="utf-8") as file:
         return json.load(file)
 
 
@@ -110,12 +112,14 @@ def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any,
         client.get_cachedir = lambda cachedir=None, master=True: usual(cachedir, master and cachedir is not None)
 
 
-def _leave_out_tree(opts: Any, find: Callable[..., References], *args: Any, **kwargs: Any) -> References:
+def _leave_out_tree(
+    settings: HostSettings, opts: Any, find: Callable[..., References], *args: Any, **kwargs: Any
+) -> References:
     """The guest has the block's roots already, so salt-ssh need not pack their files with the pillar."""
 
     def in_tree(address: str, saltenv: str) -> bool:
         path, named_env = salt.utils.url.parse(address)
-        ours = opts["packer_salt"]["roots"].get(named_env or saltenv, [])
+        ours = settings.roots.get(named_env or saltenv, [])
         # Leave a folder out only if no other root or backend can add files to it.
         alone = opts["file_roots"].get(named_env or saltenv) == ours and opts["fileserver_backend"] == ["roots"]
         return any((os.path.exists if alone else os.path.isfile)(os.path.join(root, path.lstrip("/"))) for root in ours)

@@ -3,6 +3,7 @@
 from typing import Any, Callable, Dict
 
 from packer_salt import hooks
+from packer_salt.settings import HostSettings
 
 # salt-ssh takes these from the master's configuration, where salt-call takes them from the minion's.
 RENDERING_OPTIONS = """
@@ -45,8 +46,9 @@ def adopt_options(guest: Dict[str, Any]) -> None:
     # SLS files are decrypted on the host too.
     if "gpg_keydir" in _connection.opts:
         guest.update({name: _connection.opts[name] for name in ("gpg_keydir", "gpg_decrypt_must_succeed")})
+    set_by_user = HostSettings(**_connection.opts["packer_salt"]).master_options
     for name in RENDERING_OPTIONS:
-        if name in guest and name not in _connection.opts["packer_salt"]["master_options"]:
+        if name in guest and name not in set_by_user:
             _connection.opts[name] = _connection.fsclient.opts[name] = guest[name]
 
 

@@ -16,5 +16,5 @@ def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs:
         return masterless.execute_by_hand(opts, __salt__, __context__, data["fun"], args, kwargs)
     with start.reporting_errors():
         start.prepare_executor(opts)
-        provisioner = ssh_guest if run.settings()["salt_ssh"] else masterless
+        provisioner = ssh_guest if run.settings().salt_ssh else masterless
         return provisioner.execute(opts, __salt__, __context__, data["fun"], args, kwargs)
