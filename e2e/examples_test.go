@@ -16,9 +16,9 @@ func init() {
 	commands["free-port"] = cmdFreePort
 }
 
-// TestImage runs before the other scenarios, not beside them: an emulated machine that has to share
+// TestSlowImage runs before the other scenarios, not beside them: an emulated machine that has to share
 // its core becomes so slow that systemd and the bake time out.
-func TestImage(t *testing.T) {
+func TestSlowImage(t *testing.T) {
 	testenv.Fetched(t, "disk", "base.qcow2")
 	runScenario(t, filepath.Join("testdata", "examples", "qemu", "image.txtar"), testenv.NewestSalt)
 }

@@ -25,9 +25,12 @@ const (
 	differsSuffix = ".differs"
 )
 
-// TestSameAsPlainSalt applies each folder of testdata/plain-salt in three guests: with salt-call
+func TestSameAsPlainSalt(t *testing.T)     { compareTrees(t, false) }
+func TestSlowSameAsPlainSalt(t *testing.T) { compareTrees(t, true) }
+
+// compareTrees applies one tier of the folders of testdata/plain-salt, each in three guests: with salt-call
 // alone, and through each provisioner. docs/testing.md says what a folder holds.
-func TestSameAsPlainSalt(t *testing.T) {
+func compareTrees(t *testing.T, slow bool) {
 	t.Parallel()
 	abouts, _ := filepath.Glob(filepath.Join(treesFolder, "*", "about"))
 	if len(abouts) == 0 {
@@ -35,7 +38,7 @@ func TestSameAsPlainSalt(t *testing.T) {
 	}
 	for _, about := range abouts {
 		folder, _ := filepath.Abs(filepath.Dir(about))
-		for _, version := range saltVersions(t, about) {
+		for _, version := range saltVersions(t, about, slow) {
 			t.Run(filepath.Base(folder)+"/"+version, func(t *testing.T) {
 				t.Parallel()
 				w := twins{t: t, folder: folder, salt: version, states: header(t, about, "states"), roots: header(t, about, "roots")}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,55 +23,52 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 // It has to stay below the `sleep 600` with which scenarios stand for a hang.
 const scenarioTimeout = 9 * time.Minute
 
-// TestScenarios runs testdata/AREA/NAME.txtar as AREA/NAME, or as AREA/NAME/WORD for each word of its line "# salt:" or "# each:".
-func TestScenarios(t *testing.T) {
-	t.Parallel()
-	areas, err := os.ReadDir("testdata")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, area := range areas {
-		files, _ := filepath.Glob(filepath.Join("testdata", area.Name(), "*.txtar"))
-		t.Run(area.Name(), func(t *testing.T) {
-			t.Parallel()
-			for _, file := range files {
-				t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-					t.Parallel()
-					runVersions(t, file)
-				})
-			}
-		})
-	}
-}
+func TestScenarios(t *testing.T)     { runScenarios(t, false) }
+func TestSlowScenarios(t *testing.T) { runScenarios(t, true) }
 
-func runVersions(t *testing.T, file string) {
-	if words := header(t, file, "each"); words != nil {
-		for _, word := range words {
-			t.Run(word, func(t *testing.T) {
+// runScenarios runs one tier of testdata/AREA/NAME.txtar: as AREA/NAME, or as AREA/NAME/WORD for each word of the
+// line "# salt:" or "# each:".
+func runScenarios(t *testing.T, slow bool) {
+	t.Parallel()
+	files, _ := filepath.Glob("testdata/*/*.txtar")
+	if len(files) == 0 {
+		t.Fatal("found no scenario")
+	}
+	for _, file := range files {
+		name := strings.TrimSuffix(strings.TrimPrefix(file, "testdata/"), ".txtar")
+		run := func(name, version string, variables ...string) {
+			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				runScenario(t, file, testenv.NewestSalt, "EACH="+word)
+				runScenario(t, file, version, variables...)
 			})
 		}
-		return
-	}
-	if header(t, file, "salt") == nil {
-		runScenario(t, file, testenv.NewestSalt)
-		return
-	}
-	for _, version := range saltVersions(t, file) {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			runScenario(t, file, version)
-		})
+		for _, version := range saltVersions(t, file, slow) {
+			switch {
+			case header(t, file, "each") != nil:
+				for _, word := range header(t, file, "each") {
+					run(name+"/"+word, version, "EACH="+word)
+				}
+			case header(t, file, "salt") != nil:
+				run(name+"/"+version, version)
+			default:
+				run(name, version)
+			}
+		}
 	}
 }
 
-// saltVersions returns the Salts that a file's line "# salt: VERSION..." asks for, or else the newest.
-func saltVersions(t *testing.T, file string) []string {
-	if versions := header(t, file, "salt"); versions != nil && !testenv.TriesLatestSalt {
-		return versions
+// saltVersions returns the Salts on which a file runs in one tier. They are among those of its line "# salt: VERSION...",
+// or else the newest. The slow tier has the older series, and all of a file with the line "# tier: slow".
+func saltVersions(t *testing.T, file string, slow bool) []string {
+	versions := header(t, file, "salt")
+	if versions == nil || testenv.TriesLatestSalt {
+		versions = []string{testenv.NewestSalt}
 	}
-	return []string{testenv.NewestSalt}
+	markedSlow := slices.Contains(header(t, file, "tier"), "slow")
+	return slices.DeleteFunc(versions, func(version string) bool {
+		isSlow := markedSlow || testenv.IsOlder(version)
+		return isSlow != slow
+	})
 }
 
 // packerEnvironment returns the variables with which Packer finds the plugin, the tools and this Salt.

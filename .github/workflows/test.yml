@@ -10,8 +10,13 @@ permissions:
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        # Together these are `make test-all`.
+        part: [test, test-slow, test-image]
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 45
     container:
       image: golang:1.26-bookworm
       # The test guests need namespaces and mounts.
@@ -19,4 +24,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: .ci/run
+      - run: make ${{ matrix.part }}

@@ -1,6 +1,6 @@
 // Package testenv finds, for tests, the real programs that scripts/fetch puts into .cache.
 //
-// Something that is missing skips the test, or fails it when CI=true.
+// Something that is missing fails the test. If it skipped the test, `go test` would print only "ok".
 package testenv
 
 import (
@@ -38,6 +38,30 @@ func Like(version string) string {
 	}
 	return version
 }
+
+// EachSalt runs test as a parallel subtest for each of SaltVersions, with its index there.
+//
+// The subtests of the older series are called slow-3006 and so on. The makefile leaves them to `make test-slow`,
+// and finds them by that and by the name of t, which has to end in "OnEachSalt".
+func EachSalt(t *testing.T, test func(t *testing.T, index int, series string)) {
+	t.Helper()
+	if !strings.HasSuffix(t.Name(), "OnEachSalt") {
+		t.Fatalf("rename %s to %[1]sOnEachSalt, so that `make test` runs it on the newest Salt alone", t.Name())
+	}
+	for index, series := range SaltVersions {
+		name := series
+		if IsOlder(series) {
+			name = "slow-" + series
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, index, series)
+		})
+	}
+}
+
+// IsOlder reports whether a Salt is of a series before the newest.
+func IsOlder(version string) bool { return Like(version) != Like(latest) }
 
 // Series returns the series, such as 3008, of the Salt that is installed under a name.
 func Series(t testing.TB, version string) string {
@@ -101,12 +125,7 @@ func Fetched(t testing.TB, elem ...string) string {
 
 func require(t testing.TB, err error) {
 	t.Helper()
-	if err == nil {
-		return
+	if err != nil {
+		t.Fatalf("not run, because a tool is missing: %v; run `make tools`", err)
 	}
-	report := t.Skipf
-	if os.Getenv("CI") == "true" {
-		report = t.Fatalf
-	}
-	report("%v; run `make tools`", err)
 }

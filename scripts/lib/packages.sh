@@ -2,10 +2,11 @@
 # The Debian and Ubuntu packages that the host needs.
 
 # shellcheck disable=SC2034 # Read by scripts/fetch.
-demo_packages=(ca-certificates curl debian-archive-keyring e2fsprogs mmdebstrap openssh-client
-	python3-venv qemu-system-x86 qemu-utils uidmap unzip)
+base_packages=(ca-certificates curl debian-archive-keyring mmdebstrap openssh-client python3-venv uidmap unzip)
 # shellcheck disable=SC2034
-test_packages=(busybox git gnupg libicu-dev xz-utils)
+demo_packages=(e2fsprogs qemu-system-x86 qemu-utils)
+# shellcheck disable=SC2034 # Go's race detector needs gcc and libc6-dev.
+test_packages=(busybox gcc git gnupg libc6-dev libicu-dev xz-utils)
 
 # packages NAME... installs those that are missing, or else says how to.
 packages() {

@@ -194,19 +194,16 @@ LOG($WORD): {cmd.run: [creates: OUT/log]}`,
 	},
 }
 
-func TestCases(t *testing.T) {
+func TestCasesOnEachSalt(t *testing.T) {
 	t.Parallel()
-	for _, series := range testenv.SaltVersions {
-		t.Run(series, func(t *testing.T) {
-			t.Parallel()
-			g := startGuest(t, series)
-			for name, c := range cases {
-				g.load(map[string]string{"main.sls": shorthands.Replace(c.main), "inner.sls": shorthands.Replace(c.inner)})
-				got := g.build(c.block, c.disturbance)
-				if got.green == c.red || !slices.Contains(got.files, "log: "+c.log) || !strings.Contains(got.output, c.says) {
-					t.Errorf("%s: want the log %q, red: %v, and the words %q; got:\n%s", name, c.log, c.red, c.says, got)
-				}
+	testenv.EachSalt(t, func(t *testing.T, _ int, series string) {
+		g := startGuest(t, series)
+		for name, c := range cases {
+			g.load(map[string]string{"main.sls": shorthands.Replace(c.main), "inner.sls": shorthands.Replace(c.inner)})
+			got := g.build(c.block, c.disturbance)
+			if got.green == c.red || !slices.Contains(got.files, "log: "+c.log) || !strings.Contains(got.output, c.says) {
+				t.Errorf("%s: want the log %q, red: %v, and the words %q; got:\n%s", name, c.log, c.red, c.says, got)
 			}
-		})
-	}
+		}
+	})
 }

@@ -24,29 +24,26 @@ func forEachTree(t *testing.T, seeds string, mayFail bool, law func(*folderGuest
 	if _, err := fmt.Sscanf(cmp.Or(os.Getenv("LAW_SEEDS"), seeds), "%d-%d", &first, &last); err != nil {
 		t.Fatalf("LAW_SEEDS: %v; write it as 1-100", err)
 	}
-	for turn, series := range testenv.SaltVersions {
-		t.Run(series, func(t *testing.T) {
-			t.Parallel()
-			g := startGuest(t, series)
-			for seed := first; seed <= last; seed++ {
-				if seed%len(testenv.SaltVersions) != turn {
-					continue
-				}
-				tree := randomtree.Generate(uint64(seed), randomtree.Options{Name: "main", Folder: "OUT", MayFail: mayFail})
-				g.load(tree)
-				if problem := law(g); problem != "" {
-					t.Errorf("seed %d: %s\n%s", seed, problem, randomtree.Show(tree))
-				}
+	testenv.EachSalt(t, func(t *testing.T, turn int, series string) {
+		g := startGuest(t, series)
+		for seed := first; seed <= last; seed++ {
+			if seed%len(testenv.SaltVersions) != turn {
+				continue
 			}
-		})
-	}
+			tree := randomtree.Generate(uint64(seed), randomtree.Options{Name: "main", Folder: "OUT", MayFail: mayFail})
+			g.load(tree)
+			if problem := law(g); problem != "" {
+				t.Errorf("seed %d: %s\n%s", seed, problem, randomtree.Show(tree))
+			}
+		}
+	})
 }
 
 func differs(b block, d disturbance, got, want outcome) string {
 	return fmt.Sprintf("with %+v, if call %d %s:\n%s\n\nUndisturbed:\n%s", b, d.At, d.How, got, want)
 }
 
-func TestARebootChangesNothing(t *testing.T) {
+func TestARebootChangesNothingOnEachSalt(t *testing.T) {
 	forEachTree(t, "1-24", true, func(g *folderGuest) string {
 		want := g.build(block{}, disturbance{})
 		if want.calls == 0 {
@@ -70,7 +67,7 @@ func TestARebootChangesNothing(t *testing.T) {
 }
 
 // The law allows a red build. This test allows one only where the failed state's own guard keeps it from running again.
-func TestAFailureIsNeverForgotten(t *testing.T) {
+func TestAFailureIsNeverForgottenOnEachSalt(t *testing.T) {
 	forEachTree(t, "101-115", false, func(g *folderGuest) string {
 		calls := g.build(block{}, disturbance{}).calls
 		for b, ways := range map[block][]string{{Passes: 4}: {fails}, {Retries: 1}: {fails, failsAfterItsWork, isCutOff}} {
@@ -96,7 +93,7 @@ func TestAFailureIsNeverForgotten(t *testing.T) {
 	})
 }
 
-func TestLookingChangesNothing(t *testing.T) {
+func TestLookingChangesNothingOnEachSalt(t *testing.T) {
 	forEachTree(t, "201-224", true, func(g *folderGuest) string {
 		plain, verified := g.build(block{}, disturbance{}), g.build(block{Verify: true}, disturbance{})
 		for _, b := range []block{{Verify: true}, {Reboots: 1}, {Verify: true, Reboots: 1}, {Verify: true, KeepOnFailure: true}} {

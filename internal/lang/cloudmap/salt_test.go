@@ -104,36 +104,33 @@ func parseJSON(t *testing.T, text string) map[string]any {
 	return v
 }
 
-func TestLoadAgreesWithSaltCloud(t *testing.T) {
+func TestLoadAgreesWithSaltCloudOnEachSalt(t *testing.T) {
 	const randomCases = 40
 	written, _ := writtenCases(t)
-	for seed, version := range testenv.SaltVersions {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			cases := slices.Collect(maps.Values(written))
-			g := generator{rand.New(rand.NewPCG(uint64(seed), 7))}
-			for range randomCases {
-				cases = append(cases, g.configuration())
-			}
-			var dirs []string
-			for _, c := range cases {
-				dirs = append(dirs, c.write(t))
-			}
+	testenv.EachSalt(t, func(t *testing.T, seed int, version string) {
+		cases := slices.Collect(maps.Values(written))
+		g := generator{rand.New(rand.NewPCG(uint64(seed), 7))}
+		for range randomCases {
+			cases = append(cases, g.configuration())
+		}
+		var dirs []string
+		for _, c := range cases {
+			dirs = append(dirs, c.write(t))
+		}
 
-			results := 0
-			for i, verdict := range judge.Ask(t, version, "cloud", dirs) {
-				got, err := Load(Options{ConfigDir: dirs[i], MapFile: filepath.Join(dirs[i], "map"), IncludeSecrets: true})
-				if err != nil && verdict.Error != "" && i >= len(written) {
-					continue
-				}
-				results++
-				if err != nil || verdict.Error != "" || !reflect.DeepEqual(parseJSON(t, got.JSON), parseJSON(t, verdict.Result)) {
-					t.Errorf("%s\nours: %+v %v\nSalt: %+v", cases[i], got, err, verdict)
-				}
+		results := 0
+		for i, verdict := range judge.Ask(t, version, "cloud", dirs) {
+			got, err := Load(Options{ConfigDir: dirs[i], MapFile: filepath.Join(dirs[i], "map"), IncludeSecrets: true})
+			if err != nil && verdict.Error != "" && i >= len(written) {
+				continue
 			}
-			if results < len(written)+randomCases/3 {
-				t.Errorf("only %d of %d cases had a result to compare", results, len(cases))
+			results++
+			if err != nil || verdict.Error != "" || !reflect.DeepEqual(parseJSON(t, got.JSON), parseJSON(t, verdict.Result)) {
+				t.Errorf("%s\nours: %+v %v\nSalt: %+v", cases[i], got, err, verdict)
 			}
-		})
-	}
+		}
+		if results < len(written)+randomCases/3 {
+			t.Errorf("only %d of %d cases had a result to compare", results, len(cases))
+		}
+	})
 }

@@ -109,20 +109,17 @@ func randomTrials(seed uint64, n int) []trial {
 	return trials
 }
 
-func TestRenderAgreesWithSalt(t *testing.T) {
-	for i, version := range testenv.SaltVersions {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			trials := append(supported(t), randomTrials(uint64(i), 300)...)
-			for i, verdict := range judge.Ask(t, version, "jinja", trials) {
-				if out, err := trials[i].render(); err != nil {
-					t.Errorf("%q: %v", trials[i].Source, err)
-				} else if verdict.Error != "" || out.Text != verdict.Result {
-					t.Errorf("%q with %v\n ours: %q\n Salt: %q %.200s", trials[i].Source, trials[i].Env, out.Text, verdict.Result, verdict.Error)
-				}
+func TestRenderAgreesWithSaltOnEachSalt(t *testing.T) {
+	testenv.EachSalt(t, func(t *testing.T, i int, version string) {
+		trials := append(supported(t), randomTrials(uint64(i), 300)...)
+		for i, verdict := range judge.Ask(t, version, "jinja", trials) {
+			if out, err := trials[i].render(); err != nil {
+				t.Errorf("%q: %v", trials[i].Source, err)
+			} else if verdict.Error != "" || out.Text != verdict.Result {
+				t.Errorf("%q with %v\n ours: %q\n Salt: %q %.200s", trials[i].Source, trials[i].Env, out.Text, verdict.Result, verdict.Error)
 			}
-		})
-	}
+		}
+	})
 }
 
 // A name that Salt defines must not pass for an undefined one.

@@ -88,18 +88,15 @@ func refusedMutations(t *testing.T, seed uint64, good []example, n int) (refused
 	return refused
 }
 
-func TestSaltFailsOnExactlyTheExamplesWithFaults(t *testing.T) {
+func TestSaltFailsOnExactlyTheExamplesWithFaultsOnEachSalt(t *testing.T) {
 	all := slices.DeleteFunc(examples(t), func(e example) bool { return e.run.isSet("unseen") })
 	good := slices.DeleteFunc(slices.Clone(all), func(e example) bool { return len(e.want) > 0 })
-	for i, version := range testenv.SaltVersions {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			trials := slices.Concat(all, encodings, refusedMutations(t, uint64(i), good, 25))
-			for i, saltsError := range saltsErrors(t, version, trials) {
-				if e := trials[i]; (saltsError == "") != (len(e.want) == 0) {
-					t.Errorf("%s\n ours: %q\n Salt: %.600s\n%s", e.name, e.want, saltsError, txtar.Format(&txtar.Archive{Files: e.files}))
-				}
+	testenv.EachSalt(t, func(t *testing.T, i int, version string) {
+		trials := slices.Concat(all, encodings, refusedMutations(t, uint64(i), good, 25))
+		for i, saltsError := range saltsErrors(t, version, trials) {
+			if e := trials[i]; (saltsError == "") != (len(e.want) == 0) {
+				t.Errorf("%s\n ours: %q\n Salt: %.600s\n%s", e.name, e.want, saltsError, txtar.Format(&txtar.Archive{Files: e.files}))
 			}
-		})
-	}
+		}
+	})
 }

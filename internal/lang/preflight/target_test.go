@@ -45,7 +45,7 @@ func randomTarget(r *rand.Rand) (matcher, target string) {
 	return "compound", target
 }
 
-func TestSaltAgreesWithEachCertainAnswerOnATarget(t *testing.T) {
+func TestSaltAgreesWithEachCertainAnswerOnATargetOnEachSalt(t *testing.T) {
 	ours, err := saltyaml.DecodeInline(`{role: Web, roles: [web, db], app: {role: web, roles: [db]}, odd: {"a:b": 1, a: c}, "on": true, port: 80,
   ratio: 1.5, nothing: null, path: a/b, accent: É, mixed: [{role: web}, 80], empty: []}`)
 	if err != nil {
@@ -58,28 +58,25 @@ func TestSaltAgreesWithEachCertainAnswerOnATarget(t *testing.T) {
 	all := asJSON(t, saltyaml.Merge(guests, ours))
 	known, whole := minion{id: "web1", grains: ours, pillar: ours}, map[string]any{"id": "web1", "grains": all, "pillar": all}
 
-	for i, version := range testenv.SaltVersions {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			r := rand.New(rand.NewPCG(uint64(i), 1))
-			var cases []map[string]any
-			var want []string
-			for range 6000 {
-				matcher, target := randomTarget(r)
-				if word, certain := map[answer]string{yes: "yes", no: "no"}[known.match(matcher, target)]; certain {
-					cases, want = append(cases, map[string]any{"minion": whole, "matcher": matcher, "target": target}), append(want, word)
-				}
+	testenv.EachSalt(t, func(t *testing.T, i int, version string) {
+		r := rand.New(rand.NewPCG(uint64(i), 1))
+		var cases []map[string]any
+		var want []string
+		for range 6000 {
+			matcher, target := randomTarget(r)
+			if word, certain := map[answer]string{yes: "yes", no: "no"}[known.match(matcher, target)]; certain {
+				cases, want = append(cases, map[string]any{"minion": whole, "matcher": matcher, "target": target}), append(want, word)
 			}
-			seen := map[string]int{}
-			for i, verdict := range judge.Ask(t, version, "target", cases) {
-				// If Salt crashes on a target, it runs nothing, so no answer is wrong.
-				if seen[verdict.Result]++; verdict.Error == "" && verdict.Result != want[i] {
-					t.Errorf("%s %q: ours is %s, and Salt's %s", cases[i]["matcher"], cases[i]["target"], want[i], verdict.Result)
-				}
+		}
+		seen := map[string]int{}
+		for i, verdict := range judge.Ask(t, version, "target", cases) {
+			// If Salt crashes on a target, it runs nothing, so no answer is wrong.
+			if seen[verdict.Result]++; verdict.Error == "" && verdict.Result != want[i] {
+				t.Errorf("%s %q: ours is %s, and Salt's %s", cases[i]["matcher"], cases[i]["target"], want[i], verdict.Result)
 			}
-			if seen["yes"] < 500 || seen["no"] < 500 {
-				t.Errorf("too few answers were compared: %v", seen)
-			}
-		})
-	}
+		}
+		if seen["yes"] < 500 || seen["no"] < 500 {
+			t.Errorf("too few answers were compared: %v", seen)
+		}
+	})
 }

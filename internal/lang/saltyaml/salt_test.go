@@ -114,7 +114,7 @@ func randomValue(r *rand.Rand, depth int) any {
 	return m
 }
 
-func TestSaltReadsWhatEncodeWrites(t *testing.T) {
+func TestSaltReadsWhatEncodeWritesOnEachSalt(t *testing.T) {
 	t.Parallel()
 	r := rand.New(rand.NewPCG(2, 2))
 	var docs, want []string
@@ -122,12 +122,14 @@ func TestSaltReadsWhatEncodeWrites(t *testing.T) {
 		v := randomValue(r, 4)
 		docs, want = append(docs, string(Encode(v))), append(want, typed(v))
 	}
-	for i, verdict := range judge.Ask(t, testenv.SaltVersions[0], "yaml", docs) {
-		if strings.ContainsFunc(docs[i], func(c rune) bool { return c > '~' }) {
-			t.Errorf("%q is not ASCII", docs[i])
+	testenv.EachSalt(t, func(t *testing.T, _ int, version string) {
+		for i, verdict := range judge.Ask(t, version, "yaml", docs) {
+			if strings.ContainsFunc(docs[i], func(c rune) bool { return c > '~' }) {
+				t.Errorf("%q is not ASCII", docs[i])
+			}
+			if v, err := Decode([]byte(docs[i])); verdict.Result != want[i] || typed(v) != want[i] {
+				t.Errorf("%q: want %s; Salt read %+v, and we %s, %v", docs[i], want[i], verdict, typed(v), err)
+			}
 		}
-		if v, err := Decode([]byte(docs[i])); verdict.Result != want[i] || typed(v) != want[i] {
-			t.Errorf("%q: want %s; Salt read %+v, and we %s, %v", docs[i], want[i], verdict, typed(v), err)
-		}
-	}
+	})
 }
