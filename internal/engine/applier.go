@@ -90,6 +90,9 @@ type Reply struct {
 	Started bool
 	// Result is nil if none arrived.
 	Result *result.Result
+	// Ended has the states that have ended, and LastStarted the one that started last, or nil.
+	Ended       []result.State
+	LastStarted *result.State
 
 	// TestMode is whether the user's own arguments or settings have kept the states from changing anything.
 	TestMode bool
@@ -108,6 +111,14 @@ func (r *Reply) HandleMessage(kind, text string) {
 	switch kind {
 	case wire.Version:
 		r.Started, r.SaltVersion = true, text
+	case wire.Running:
+		if state, err := result.ParseState([]byte(text)); err == nil {
+			r.LastStarted = &state
+		}
+	case wire.State:
+		if state, err := result.ParseState([]byte(text)); err == nil {
+			r.Ended = append(r.Ended, state)
+		}
 	case wire.TestMode:
 		r.TestMode = true
 	case wire.Journal:

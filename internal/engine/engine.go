@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
@@ -27,6 +26,7 @@ type Plan struct {
 	MaxPasses, MaxReboots int
 	RebootIfRequired      bool
 	VerifyIdempotent      bool
+	IdempotentIgnore      result.Patterns
 	SkipApply             bool
 	NoExitOnFailure       bool
 	StartRetryTimeout     time.Duration
@@ -46,9 +46,9 @@ type Engine struct {
 }
 
 // Run makes one attempt, and returns an error if the build should fail.
-func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *run.Run) error {
+func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *run.Output) error {
 	e.attempts++
-	a := &attempt{Engine: e, plan: plan, applier: applier, output: output, needs: job.NewNeeds()}
+	a := &attempt{Engine: e, plan: plan, applier: applier, output: output, needs: job.NewNeeds(), ended: result.Partial{}}
 	a.needs.Abandoned, a.needs.WantsBoot = e.abandoned, plan.MaxReboots > 0 || plan.RebootIfRequired
 	if e.packages == nil {
 		e.packages = result.Packages{}
@@ -74,21 +74,7 @@ func (e *Engine) Run(ctx context.Context, plan Plan, applier Applier, output *ru
 		}
 		a.closeVisit()
 	}
-	failure, verdict := output.Finish(a.outcome, cmp.Or(fault, applier.Close()))
-	if verdict != nil {
-		e.earlier = append(e.earlier, failure)
-	}
-	return verdict
-}
-
-// shouldKeep reports whether the guest should keep the run's files, so that the user can run Salt again by hand. It is
-// never true if the build goes on.
-func (a *attempt) shouldKeep(fault error) bool {
-	if !a.plan.KeepOnFailure || errors.Is(fault, guest.ErrDisconnected) {
-		return false
-	}
-	// no_exit_on_failure covers neither a fault nor a failure of verify_idempotent.
-	return fault != nil || !a.succeeded && (!a.plan.NoExitOnFailure || a.outcome.Result.Succeeded())
+	return a.conclude(cmp.Or(fault, applier.Close()))
 }
 
 // attempt is one call of Run.
@@ -96,7 +82,7 @@ type attempt struct {
 	*Engine
 	plan    Plan
 	applier Applier
-	output  *run.Run
+	output  *run.Output
 	needs   job.Needs
 	outcome run.Outcome
 
@@ -104,8 +90,9 @@ type attempt struct {
 	visit Visit
 	// started is whether Salt has begun to apply the states.
 	started bool
-	// succeeded is whether the states have succeeded, and have passed verify_idempotent if that is set.
-	succeeded bool
+	// ended has the states of this pass that have ended, over all its visits, and lastStarted the one that started last.
+	ended       result.Partial
+	lastStarted result.State
 	// testMode is whether the user has asked for test=True, so that the guest has to stay as it is.
 	testMode bool
 	// earlyReboots counts the reboots before the first state. Unlike outcome.Reboots, they do not count towards max_reboots.
@@ -114,13 +101,12 @@ type attempt struct {
 
 // sequence runs all steps, and returns the fault that ended them early, if any. Failed states are in a.outcome.
 func (a *attempt) sequence(ctx context.Context) error {
-	var err error
-	if a.succeeded, err = a.applyAndVerify(ctx); err != nil || a.shouldKeep(nil) {
+	if err := a.applyAndVerify(ctx); err != nil || a.shouldKeep(nil) {
 		return err
 	}
 	last := Finish
 	switch {
-	case !a.succeeded || !a.plan.RebootIfRequired:
+	case !a.succeeded() || !a.plan.RebootIfRequired:
 	case a.testMode:
 		a.output.Say("reboot_if_required has no effect, as the states have run in test mode.")
 	default:
@@ -141,31 +127,32 @@ func (a *attempt) sequence(ctx context.Context) error {
 	return nil
 }
 
-// applyAndVerify reports whether the states have succeeded, and have passed verify_idempotent if that is set.
-func (a *attempt) applyAndVerify(ctx context.Context) (bool, error) {
-	if a.outcome.Skipped = a.plan.SkipApply; a.plan.SkipApply {
-		return true, nil
+// applyAndVerify applies the states. If they succeed, it also runs the step of verify_idempotent.
+func (a *attempt) applyAndVerify(ctx context.Context) error {
+	if a.plan.SkipApply {
+		return nil
 	}
-	if err := a.applyUntilSettled(ctx); err != nil {
-		return false, err
-	}
-	if succeeded := a.outcome.Result.Succeeded(); !succeeded || !a.plan.VerifyIdempotent {
-		return succeeded, nil
+	if err := a.applyUntilSettled(ctx); err != nil || !a.outcome.Result.Succeeded() || !a.plan.VerifyIdempotent {
+		return err
 	}
 	reply, err := a.do(ctx, Verify)
-	a.outcome.Second = reply.Result
-	return a.output.Idempotent(reply.Result), err
+	if err != nil || reply.Result == nil {
+		return cmp.Or(err, errors.New("verify_idempotent: no result came back from the second run"))
+	}
+	a.outcome.Second, a.outcome.NotIdempotent = reply.Result, reply.Result.Ignoring(a.plan.IdempotentIgnore).NotIdempotent()
+	return nil
 }
 
 func (a *attempt) applyUntilSettled(ctx context.Context) error {
 	for {
 		a.outcome.Passes++
-		a.output.BeginPass()
+		a.ended, a.lastStarted = result.Partial{}, result.State{}
+		a.output.BeginPass(a.outcome.Passes)
 		reply, err := a.do(ctx, Apply)
 		a.testMode = reply.TestMode
 		pass := reply.Result
 		if a.outcome.CutOff = pass == nil; a.outcome.CutOff {
-			pass = &result.Result{States: a.output.Ended()}
+			pass = a.ended.Result()
 		}
 		a.outcome.Result = a.remember(pass)
 		switch {
@@ -176,7 +163,10 @@ func (a *attempt) applyUntilSettled(ctx context.Context) error {
 		case a.plan.MaxPasses == 1:
 			return nil
 		}
-		if again := a.output.EndPass(reply.Result, a.outcome.Passes, a.plan.MaxPasses); !again {
+		counted := pass.Ignoring(a.plan.IdempotentIgnore)
+		again := !counted.Settled() && a.outcome.Passes < a.plan.MaxPasses
+		a.output.EndPass(run.Pass{Number: a.outcome.Passes, Max: a.plan.MaxPasses, Result: pass, Counted: counted, Settled: counted.Settled(), Again: again})
+		if !again {
 			return nil
 		}
 	}
@@ -198,6 +188,8 @@ func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 		a.outcome.TreeDigest = cmp.Or(reply.TreeDigest, a.outcome.TreeDigest)
 		a.started = a.started || reply.Started
 		a.journal = append(a.journal, reply.Journal...)
+		a.ended.Add(reply.Ended...)
+		a.lastStarted = *cmp.Or(reply.LastStarted, &a.lastStarted)
 		if ctx.Err() != nil {
 			return reply, context.Cause(ctx)
 		}

@@ -27,21 +27,19 @@ func (c *console) Error(text string) { c.WriteString(text + "\n") }
 type ending struct {
 	verdict, output string
 
-	Success                   bool
+	Success, Forgiven         bool
 	Passes, Reboots, Attempts int
 	Counts                    struct{ Changed int }
 }
 
-// play makes one attempt with no_exit_on_failure set, so that a verdict is a fault that nothing forgives.
-// It also checks what has to hold after any attempt.
+// play makes one attempt. It also checks what has to hold after any attempt.
 func play(ctx context.Context, t *testing.T, e *Engine, plan Plan, g *scriptedGuest) ending {
 	t.Helper()
 	plan.MaxPasses, plan.StartRetryTimeout = max(plan.MaxPasses, 1), cmp.Or(plan.StartRetryTimeout, 5*time.Minute)
 	var out console
-	options := run.Options{Masker: &mask.Masker{}, NoExitOnFailure: true, VerifyIdempotent: plan.VerifyIdempotent, ReportFile: filepath.Join(t.TempDir(), "report.json")}
+	options := run.Options{Masker: &mask.Masker{}, ReportFile: filepath.Join(t.TempDir(), "report.json")}
 	var end ending
-	g.output = run.New(&out, options)
-	if err := e.Run(ctx, plan, g, g.output); err != nil {
+	if err := e.Run(ctx, plan, g, run.New(&out, options)); err != nil {
 		end.verdict = err.Error()
 	}
 	end.output = out.String()
@@ -70,15 +68,17 @@ func TestSequence(t *testing.T) {
 	}{
 		{Plan{}, "changed", "reach apply finish sweep", "", 0},
 		{Plan{VerifyIdempotent: true}, "changed unchanged", "reach apply verify finish sweep", "", 0},
-		{Plan{VerifyIdempotent: true, RebootIfRequired: true}, "failed", "reach apply finish sweep", "", 0},
+		{Plan{VerifyIdempotent: true, RebootIfRequired: true}, "failed", "reach apply finish sweep", "1 of 1 state failed", 0},
+		{Plan{VerifyIdempotent: true, RebootIfRequired: true, NoExitOnFailure: true}, "failed", "reach apply finish sweep", "", 0},
 		{Plan{VerifyIdempotent: true, RebootIfRequired: true}, "changed pending", "reach apply verify finish sweep", "would still change", 0},
 		{Plan{RebootIfRequired: true}, "changed", "reach apply finish-and-reboot sweep", "", 0},
 		{Plan{RebootIfRequired: true}, "changed required", "reach apply finish-and-reboot sweep", "", 1},
 		{Plan{MaxPasses: 5}, "error failed changed unchanged", "reach apply apply apply apply finish sweep", "", 0},
+		{Plan{MaxPasses: 5, IdempotentIgnore: []string{"web"}}, "failed changed", "reach apply apply finish sweep", "", 0},
 		{Plan{SkipApply: true}, "", "reach finish sweep", "", 0},
 
 		{Plan{KeepOnFailure: true}, "changed", "reach apply finish sweep", "", 0},
-		{Plan{KeepOnFailure: true}, "failed", "reach apply keep", "", 0},
+		{Plan{KeepOnFailure: true}, "failed", "reach apply keep", "1 of 1 state failed", 0},
 		{Plan{KeepOnFailure: true, NoExitOnFailure: true}, "error", "reach apply finish sweep", "", 0},
 		{Plan{KeepOnFailure: true, NoExitOnFailure: true, VerifyIdempotent: true}, "changed pending", "reach apply verify keep", "would still change", 0},
 		{Plan{KeepOnFailure: true}, "drops", "reach apply sweep", "connection to the guest was lost", 0},
@@ -111,6 +111,42 @@ func TestSequence(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestVerdict(t *testing.T) {
+	forgive, verify := Plan{NoExitOnFailure: true}, Plan{NoExitOnFailure: true, VerifyIdempotent: true}
+	for name, c := range map[string]struct {
+		plan            Plan
+		script, verdict string
+		success         bool
+	}{
+		"success":          {Plan{}, "changed", "", true},
+		"test run":         {Plan{}, "pending", "", true},
+		"failed state":     {Plan{}, "failed", "1 of 1 state failed: web", false},
+		"render error":     {Plan{}, "error", "no state ran: Rendering", false},
+		"forgiven":         {forgive, "failed", "", false},
+		"no result":        {forgive, "nothing", "no result", false},
+		"lost connection":  {forgive, "drops", "was lost", false},
+		"idempotent":       {verify, "changed unchanged", "", true},
+		"not idempotent":   {verify, "changed pending", "still change 1 state: web", false},
+		"ignored":          {Plan{VerifyIdempotent: true, IdempotentIgnore: []string{"w*"}}, "changed pending", "", true},
+		"no second result": {verify, "changed nothing", "no result", false},
+		"second run broke": {verify, "changed error", "in the second run, no state ran", false},
+	} {
+		end := play(t.Context(), t, &Engine{}, c.plan, scripted(c.script))
+		if (end.verdict == "") != (c.verdict == "") || !strings.Contains(end.verdict, c.verdict) || end.Success != c.success || end.Forgiven != (name == "forgiven") {
+			t.Errorf("%s: got %+v", name, end)
+		}
+	}
+}
+
+func TestAPassThatIsCutOffKeepsTheStatesOfItsEarlierVisits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		end := play(t.Context(), t, &Engine{}, Plan{CanReboot: true, MaxReboots: 2}, scripted("progresses progresses drops"))
+		if !strings.Contains(end.output, "Before the run was cut off: 1 state, 1 changed") {
+			t.Errorf("got %+v", end)
+		}
+	})
 }
 
 func TestBuilderWithoutAMachine(t *testing.T) {
@@ -166,7 +202,7 @@ func TestEachVisitGetsTheJournalSoFar(t *testing.T) {
 }
 
 func TestFaultOrInterruptAtEachCall(t *testing.T) {
-	plan := Plan{CanReboot: true, MaxReboots: 1, MaxPasses: 2, VerifyIdempotent: true, RebootIfRequired: true}
+	plan := Plan{CanReboot: true, NoExitOnFailure: true, MaxReboots: 1, MaxPasses: 2, VerifyIdempotent: true, RebootIfRequired: true}
 	calls := strings.Fields("reach apply reach apply apply verify finish-and-reboot")
 	for at, name := range calls {
 		for _, want := range []string{errScripted.Error(), "cancelled"} {
@@ -258,7 +294,7 @@ func allScripts(start ...string) [][]string {
 }
 
 func TestEveryOrderOfRebootsPassesAndRetries(t *testing.T) {
-	plan := Plan{CanReboot: true, MaxPasses: 2, MaxReboots: 1}
+	plan := Plan{CanReboot: true, MaxPasses: 2, MaxReboots: 1, NoExitOnFailure: true}
 	// Each script is played as the first attempt, and as the retry of each of these.
 	for _, before := range []string{"", "drops", "changed failed", "asks asks", "reboots changed drops"} {
 		for _, script := range allScripts() {

@@ -12,7 +12,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
@@ -28,18 +27,18 @@ var errScripted = errors.New("scripted fault")
 //
 //	changed, unchanged, failed, pending   Salt returns one state with that status
 //	error                                 Salt returns a render error
+//	nothing                               the step ends without a result
 //	asks                                  a state asks for a reboot, which happens if the engine has allowed it
 //	reboots                               the guest goes down under a running state
 //	dies                                  the same, and it never comes back
 //	drops                                 the connection is lost, and the guest stays up
+//	progresses                            a state ends, and then the guest reboots
 //	caught                                an earlier step's reboot arrives before Salt has begun
 //	required                              the last step finds that the system needs a reboot
 //
 // Finish needs no word.
 type scriptedGuest struct {
 	script []string
-	// output hears of the state that starts.
-	output *run.Run
 	// calls has a word for each call of Reach, Do and Sweep.
 	calls   []string
 	reached []VisitOptions
@@ -147,16 +146,20 @@ func (v *scriptedVisit) play(step Step) (Reply, error) {
 
 	reply := Reply{Started: true, SaltVersion: "3008.1"}
 	if word == "asks" || word == "reboots" {
-		g.output.HandleMessage(wire.Running, `{"__id__": "kernel"}`)
+		reply.HandleMessage(wire.Running, `{"__id__": "kernel"}`)
 	}
 	reply.Journal = []string{word}
 	switch word {
 	case "error":
 		reply.Result = &result.Result{Errors: []string{"Rendering SLS failed"}}
+	case "nothing":
 	case "asks":
 		if reply.Rebooting = true; v.opts.MayReboot {
 			g.reboot(bootTime)
 		}
+	case "progresses":
+		reply.HandleMessage(wire.State, `{"__tag__": "a_|-disk_|-disk_|-b", "result": true, "changes": {"a": 1}}`)
+		fallthrough
 	case "reboots":
 		g.reboot(bootTime)
 		return reply, guest.ErrDisconnected

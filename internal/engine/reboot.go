@@ -145,7 +145,7 @@ func (a *attempt) countReboot() error {
 // checkAllowed fails unless the states may reboot the guest once more.
 func (a *attempt) checkAllowed() error {
 	who := "a state"
-	if title := a.output.LastStarted(); title != "" {
+	if title := a.output.Title(a.lastStarted); title != "" {
 		who = fmt.Sprintf("the state %q", title)
 	}
 	switch {
@@ -162,7 +162,7 @@ func (a *attempt) checkAllowed() error {
 
 func (a *attempt) announceReboot() {
 	a.output.Phase("reboot")
-	switch title := a.output.LastStarted(); {
+	switch title := a.output.Title(a.lastStarted); {
 	case !a.started:
 		a.output.Say("The guest is rebooting, so the block starts again once it is back")
 	case title == "":

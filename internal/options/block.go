@@ -21,7 +21,7 @@ type Block struct {
 	Grains *saltyaml.Map
 	Conn   *guest.Conn
 	Cache  fetch.Cache
-	Output *run.Run
+	Output *run.Output
 }
 
 // Build is what Packer passes to a provisioner.
@@ -51,8 +51,6 @@ func (s *Shared) NewBlock(provisioner string, data Data, build Build, logIsShown
 			Masker:           data.Masker,
 			ReportFile:       s.ReportFile,
 			LogFile:          s.LogFile,
-			NoExitOnFailure:  s.NoExitOnFailure,
-			VerifyIdempotent: s.VerifyIdempotent,
 			IdempotentIgnore: s.IdempotentIgnore,
 			SensitivePillar:  s.SensitivePillar,
 			UnmaskedSecrets:  data.unmaskedSecrets,

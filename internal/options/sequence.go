@@ -28,6 +28,7 @@ func (s *Shared) checkSequence(problems *Problems) engine.Plan {
 		MaxReboots:        s.MaxReboots,
 		RebootIfRequired:  s.RebootIfRequired,
 		VerifyIdempotent:  s.VerifyIdempotent,
+		IdempotentIgnore:  s.IdempotentIgnore,
 		NoExitOnFailure:   s.NoExitOnFailure,
 		StartRetryTimeout: defaultStartRetryTimeout,
 	}

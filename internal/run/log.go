@@ -33,47 +33,47 @@ type saltLog struct {
 }
 
 // saltLogs handles a warning or error that Salt has logged, given as JSON.
-func (r *Run) saltLogs(text string) {
+func (o *Output) saltLogs(text string) {
 	var entry report.LogEntry
 	if json.Unmarshal([]byte(text), &entry) != nil {
 		return
 	}
-	entry.Message = strings.TrimSpace(r.Clean(entry.Message))
+	entry.Message = strings.TrimSpace(o.Clean(entry.Message))
 
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	switch {
-	case slices.Contains(r.log.held, entry):
-	case entry.Level != "warning" && len(r.log.held) < maxLogEntries:
-		r.log.held = append(r.log.held, entry)
+	case slices.Contains(o.log.held, entry):
+	case entry.Level != "warning" && len(o.log.held) < maxLogEntries:
+		o.log.held = append(o.log.held, entry)
 	default:
-		r.addToLog(entry)
+		o.addToLog(entry)
 	}
 }
 
 // releaseLog shows the errors that were held back while a state ran, except those that the state's comment or output repeats.
-func (r *Run) releaseLog(state result.State) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.log.held) == 0 {
+func (o *Output) releaseLog(state result.State) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.log.held) == 0 {
 		return
 	}
 	failure := state.Comment
 	if state.Command != nil {
 		failure += "\n" + state.Command.Stdout + "\n" + state.Command.Stderr
 	}
-	failure = r.Clean(failure)
-	for _, entry := range r.log.held {
+	failure = o.Clean(failure)
+	for _, entry := range o.log.held {
 		ofCommand := commandLog.FindString(entry.Message)
 		switch {
 		case ofCommand != "" && state.Command != nil:
 		// A command's stderr may hold secrets, so show it only if it explains a failed state.
 		case ofCommand == "stderr: " && state.Status != result.Failed:
 		case !repeats(failure, entry.Message[len(ofCommand):]):
-			r.addToLog(entry)
+			o.addToLog(entry)
 		}
 	}
-	r.log.held = nil
+	o.log.held = nil
 }
 
 // repeats reports whether failure contains one of the first two lines of message. The second line counts because Salt
@@ -89,46 +89,46 @@ func repeats(failure, message string) bool {
 
 // forgetErrors drops the errors that are still held back. They no longer apply when Salt starts over with the custom
 // modules that it lacked.
-func (r *Run) forgetErrors() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.log.held = nil
+func (o *Output) forgetErrors() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.log.held = nil
 }
 
-func (r *Run) addToLog(entry report.LogEntry) {
+func (o *Output) addToLog(entry report.LogEntry) {
 	// Add the remedy here too: when an external pillar's module is missing, Salt goes on without it and only logs that.
-	if remedy := r.options.Advice.ForMissingModule(entry.Message); remedy != "" {
+	if remedy := o.options.Advice.ForMissingModule(entry.Message); remedy != "" {
 		entry.Message += "\n" + remedy
 	}
 	switch {
-	case slices.Contains(r.log.entries, entry):
-	case len(r.log.entries) == maxLogEntries:
-		r.log.leftOut++
+	case slices.Contains(o.log.entries, entry):
+	case len(o.log.entries) == maxLogEntries:
+		o.log.leftOut++
 	default:
-		r.log.entries = append(r.log.entries, entry)
-		r.showLog(entry)
+		o.log.entries = append(o.log.entries, entry)
+		o.showLog(entry)
 	}
 }
 
-func (r *Run) showLog(entry report.LogEntry) {
-	if !r.options.LogIsShown {
-		r.console.Error(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(r.block(entry.Message, logLines))))
+func (o *Output) showLog(entry report.LogEntry) {
+	if !o.options.LogIsShown {
+		o.console.Error(fmt.Sprintf("Salt %s: %s", entry.Level, strings.TrimSpace(o.block(entry.Message, logLines))))
 	}
 }
 
 // endLog shows the errors that are still held back, except those that Salt also returned as the reason why no state ran.
-func (r *Run) endLog(res *result.Result) {
+func (o *Output) endLog(res *result.Result) {
 	failure := ""
 	if res != nil {
 		failure = strings.Join(res.Errors, "\n")
 	}
-	r.releaseLog(result.State{Comment: failure})
+	o.releaseLog(result.State{Comment: failure})
 
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.log.leftOut > 0 {
-		entry := report.LogEntry{Level: "warning", Message: fmt.Sprintf(`%d more messages are left out; log_level = "warning" shows all`, r.log.leftOut)}
-		r.log.entries = append(r.log.entries, entry)
-		r.showLog(entry)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.log.leftOut > 0 {
+		entry := report.LogEntry{Level: "warning", Message: fmt.Sprintf(`%d more messages are left out; log_level = "warning" shows all`, o.log.leftOut)}
+		o.log.entries = append(o.log.entries, entry)
+		o.showLog(entry)
 	}
 }

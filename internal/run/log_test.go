@@ -53,7 +53,7 @@ func TestTheLogIsInBothReportsEvenIfSaltShowsItItself(t *testing.T) {
 		path := filepath.Join(t.TempDir(), name)
 		r := New(&out, Options{Masker: &mask.Masker{}, ReportFile: path, LogIsShown: true})
 		r.saltLogs(logLine("error", "a <b>"))
-		if _, err := r.Finish(Outcome{Result: states(result.Changed)}, nil); err != nil {
+		if _, err := r.Finish(Outcome{Verdict: Succeeded, Result: states(result.Changed)}); err != nil {
 			t.Fatal(err)
 		}
 		content, err := os.ReadFile(path)

@@ -67,48 +67,48 @@ func (l *logFile) close() error {
 }
 
 // openLog opens log_file. It empties the file if fresh is set, and appends to it otherwise.
-func (r *Run) openLog(attempt int, fresh bool) error {
-	path, flags := r.options.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND
+func (o *Output) openLog(attempt int, fresh bool) error {
+	path, flags := o.options.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND
 	if fresh {
 		flags |= os.O_TRUNC
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	if err == nil {
-		r.console.file, err = os.OpenFile(path, flags, 0o600)
+		o.console.file, err = os.OpenFile(path, flags, 0o600)
 	}
 	if err == nil {
 		// OpenFile does not change the mode of an existing file.
-		err = r.console.file.Chmod(0o600)
+		err = o.console.file.Chmod(0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("log_file: cannot write %q: %w", path, err)
 	}
-	r.Record(fmt.Sprintf("%s in the build %s, attempt %d, on %s; times are in UTC", r.options.Provisioner, r.options.BuildName, attempt, time.Now().UTC().Format(time.DateOnly)))
+	o.Record(fmt.Sprintf("%s in the build %s, attempt %d, on %s; times are in UTC", o.options.Provisioner, o.options.BuildName, attempt, time.Now().UTC().Format(time.DateOnly)))
 	return nil
 }
 
 // Record adds text to log_file, without showing it.
-func (r *Run) Record(text string) {
-	if r.console.isOpen() {
-		r.console.entry(r.Clean(text))
+func (o *Output) Record(text string) {
+	if o.console.isOpen() {
+		o.console.entry(o.Clean(text))
 	}
 }
 
-func (r *Run) recordLogged(message string) {
+func (o *Output) recordLogged(message string) {
 	var text string
 	if json.Unmarshal([]byte(message), &text) == nil {
-		r.Record(text)
+		o.Record(text)
 	}
 }
 
-func (r *Run) recordDetails(message string) {
+func (o *Output) recordDetails(message string) {
 	var text string
 	if json.Unmarshal([]byte(message), &text) != nil {
 		return
 	}
-	text, r.console.unfinished = r.console.unfinished+text, ""
+	text, o.console.unfinished = o.console.unfinished+text, ""
 	if !strings.HasSuffix(text, "\n") {
-		text, r.console.unfinished = r.options.Masker.Cut(text)
+		text, o.console.unfinished = o.options.Masker.Cut(text)
 	}
-	r.console.write(r.Clean(text))
+	o.console.write(o.Clean(text))
 }

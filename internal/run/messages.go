@@ -3,29 +3,29 @@ package run
 import "github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire"
 
 // HandleMessage handles those messages from our Python code that are the same for both provisioners, and ignores the others.
-func (r *Run) HandleMessage(kind, text string) {
+func (o *Output) HandleMessage(kind, text string) {
 	switch kind {
 	case wire.Note:
-		r.Say(text)
+		o.Say(text)
 	case wire.Rendering:
-		r.rendering(text)
+		o.rendering(text)
 	case wire.Running:
-		r.stateStarts(text)
+		o.stateStarts(text)
 	case wire.State:
-		r.stateEnds(text)
+		o.stateEnds(text)
 	case wire.Log:
-		r.WhenMaskable(text, r.saltLogs)
+		o.WhenMaskable(text, o.saltLogs)
 	case wire.LogFileEntry:
-		r.WhenMaskable(text, r.recordLogged)
+		o.WhenMaskable(text, o.recordLogged)
 	case wire.Details:
-		r.recordDetails(text)
+		o.recordDetails(text)
 	case wire.Reload:
-		r.forgetErrors()
+		o.forgetErrors()
 	case wire.Pillar:
-		r.pillarStage(text)
+		o.pillarStage(text)
 	case wire.PillarExcerpt:
-		r.learnQuoted(text)
+		o.learnQuoted(text)
 	case wire.Secrets:
-		r.learnSecrets(text)
+		o.learnSecrets(text)
 	}
 }

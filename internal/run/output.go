@@ -29,15 +29,15 @@ var (
 const clipMargin = 256
 
 // Say shows ordinary text.
-func (r *Run) Say(text string) { r.console.Say(r.Clean(text)) }
+func (o *Output) Say(text string) { o.console.Say(o.Clean(text)) }
 
 // Warn shows text as Packer shows errors.
-func (r *Run) Warn(text string) { r.console.Error(r.Clean(text)) }
+func (o *Output) Warn(text string) { o.console.Error(o.Clean(text)) }
 
 // Clean masks the secrets in text, and removes colour codes and control characters. It then masks again, since removing
 // a colour code can join the halves of a secret.
-func (r *Run) Clean(text string) string {
-	masked := dropClipMargins(r.options.Masker.Mask(text))
+func (o *Output) Clean(text string) string {
+	masked := dropClipMargins(o.options.Masker.Mask(text))
 	plain := strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) && c != '\n' && c != '\t' {
 			return -1
@@ -47,7 +47,7 @@ func (r *Run) Clean(text string) string {
 	if plain == masked {
 		return masked
 	}
-	return r.options.Masker.Mask(plain)
+	return o.options.Masker.Mask(plain)
 }
 
 // dropClipMargins drops the text on both sides of each clipMark. The guest may have cut a secret there, and the masker
@@ -70,8 +70,8 @@ func dropClipMargins(text string) string {
 }
 
 // block cleans and indents text. If it has more than about limit lines, those in the middle are left out.
-func (r *Run) block(text string, limit int) string {
-	lines := strings.Split(strings.TrimSpace(r.Clean(text)), "\n")
+func (o *Output) block(text string, limit int) string {
+	lines := strings.Split(strings.TrimSpace(o.Clean(text)), "\n")
 	if extra := len(lines) - limit; extra > 1 {
 		lines = slices.Replace(lines, limit/2, limit/2+extra, leftOut(lines[limit/2:limit/2+extra]))
 	}
@@ -99,15 +99,15 @@ func leftOut(lines []string) string {
 	return fmt.Sprintf("[%d lines left out]", len(lines))
 }
 
-// title returns a state's name for the output: masked, and on one short line. A long name keeps both its ends, since
+// Title returns a state's name for the output: masked, and on one short line. A long name keeps both its ends, since
 // the items of `names` often differ only at the end.
-func (r *Run) title(state result.State) string {
-	return r.line(state.Title(), titleWidth)
+func (o *Output) Title(state result.State) string {
+	return o.line(state.Title(), titleWidth)
 }
 
 // line puts text on one line of about width bytes. It masks before it shortens, as half a secret would not be recognised.
-func (r *Run) line(text string, width int) string {
-	return keepEnds(strings.Join(strings.Fields(r.Clean(text)), " "), width)
+func (o *Output) line(text string, width int) string {
+	return keepEnds(strings.Join(strings.Fields(o.Clean(text)), " "), width)
 }
 
 func keepEnds(text string, width int) string {

@@ -9,17 +9,17 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
-func (r *Run) report(outcome Outcome, notIdempotent []result.State, forgiven bool, problems ...error) report.Report {
-	r.mu.Lock()
-	r.timePhase()
-	phases, log, formulas := slices.Clone(r.phases), slices.Clone(r.log.entries), slices.Clone(r.formulas)
-	r.mu.Unlock()
+func (o *Output) report(outcome Outcome, notIdempotent []result.State, forgiven bool, problems ...error) report.Report {
+	o.mu.Lock()
+	o.timePhase()
+	phases, log, formulas := slices.Clone(o.phases), slices.Clone(o.log.entries), slices.Clone(o.formulas)
+	o.mu.Unlock()
 	rep := report.Report{
-		RunUUID:         r.options.Block.Run,
-		Provisioner:     r.options.Provisioner,
-		BuildName:       r.options.BuildName,
-		StartedAt:       r.started.UTC().Truncate(time.Second),
-		Milliseconds:    since(r.started),
+		RunUUID:         o.options.Block.Run,
+		Provisioner:     o.options.Provisioner,
+		BuildName:       o.options.BuildName,
+		StartedAt:       o.started.UTC().Truncate(time.Second),
+		Milliseconds:    since(o.started),
 		Forgiven:        forgiven,
 		SaltVersion:     outcome.SaltVersion,
 		TreeDigest:      outcome.TreeDigest,
@@ -28,36 +28,36 @@ func (r *Run) report(outcome Outcome, notIdempotent []result.State, forgiven boo
 		Attempts:        outcome.Attempts,
 		Phases:          phases,
 		Log:             log,
-		NotIdempotent:   r.reportStates(notIdempotent),
+		NotIdempotent:   o.reportStates(notIdempotent),
 		Formulas:        formulas,
 		EarlierAttempts: outcome.Earlier,
 	}
 	for _, name := range slices.Sorted(maps.Keys(outcome.Packages)) {
 		change := outcome.Packages[name]
-		rep.Packages = append(rep.Packages, report.Package{Name: r.Clean(name), Old: r.Clean(change.Old), New: r.Clean(change.New)})
+		rep.Packages = append(rep.Packages, report.Package{Name: o.Clean(name), Old: o.Clean(change.Old), New: o.Clean(change.New)})
 	}
 	for _, problem := range problems {
 		if problem != nil {
-			rep.Errors = append(rep.Errors, r.Clean(problem.Error()))
+			rep.Errors = append(rep.Errors, o.Clean(problem.Error()))
 		}
 	}
 	rep.Success = len(rep.Errors) == 0
 	if outcome.Result != nil {
-		rep.Counts, rep.States = count(outcome.Result), r.reportStates(outcome.Result.States)
+		rep.Counts, rep.States = count(outcome.Result), o.reportStates(outcome.Result.States)
 	}
 	return rep
 }
 
-func (r *Run) reportStates(states []result.State) []report.State {
+func (o *Output) reportStates(states []result.State) []report.State {
 	var all []report.State
 	for _, state := range states {
 		entry := report.State{
-			ID:           r.Clean(state.ID),
-			SLS:          r.Clean(state.SLS),
-			Function:     r.Clean(state.Function),
-			Name:         r.Clean(state.Name),
+			ID:           o.Clean(state.ID),
+			SLS:          o.Clean(state.SLS),
+			Function:     o.Clean(state.Function),
+			Name:         o.Clean(state.Name),
 			Status:       string(state.Status),
-			Comment:      r.Clean(state.Comment),
+			Comment:      o.Clean(state.Comment),
 			Milliseconds: state.Milliseconds,
 			Blocked:      state.Blocked(),
 		}
@@ -65,7 +65,7 @@ func (r *Run) reportStates(states []result.State) []report.State {
 			entry.Result = new(state.Status != result.Failed)
 		}
 		if command := state.Command; command != nil {
-			entry.ExitCode, entry.Stdout, entry.Stderr = command.ExitCode, new(r.Clean(command.Stdout)), new(r.Clean(command.Stderr))
+			entry.ExitCode, entry.Stdout, entry.Stderr = command.ExitCode, new(o.Clean(command.Stdout)), new(o.Clean(command.Stderr))
 		}
 		all = append(all, entry)
 	}
@@ -73,11 +73,11 @@ func (r *Run) reportStates(states []result.State) []report.State {
 }
 
 // firstID returns the id of the first state, or "" if there is none.
-func (r *Run) firstID(states []result.State) string {
+func (o *Output) firstID(states []result.State) string {
 	if len(states) == 0 {
 		return ""
 	}
-	return r.Clean(states[0].ID)
+	return o.Clean(states[0].ID)
 }
 
 func count(res *result.Result) report.Counts {

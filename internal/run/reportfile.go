@@ -9,7 +9,6 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/claim"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/report"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 )
 
 // Each update replaces the whole report, so one for each state would cost the square of their number. A pause after
@@ -49,66 +48,66 @@ func SupersedeReport(options Options, refused bool) error {
 }
 
 // OpenLog begins an attempt: it opens log_file, and writes report_file as unfinished. Unless it fails, Finish must follow.
-func (r *Run) OpenLog(attempt int) error {
-	r.attempt = attempt
-	if err := r.claimLog(); err != nil {
-		_, reportErr := r.writeReport(r.report(Outcome{Attempts: attempt}, nil, false, err))
+func (o *Output) OpenLog(attempt int) error {
+	o.attempt = attempt
+	if err := o.claimLog(); err != nil {
+		_, reportErr := o.writeReport(o.report(Outcome{Attempts: attempt}, nil, false, err))
 		return errors.Join(err, reportErr)
 	}
-	if r.options.ReportFile == "" {
+	if o.options.ReportFile == "" {
 		return nil
 	}
-	if _, err := r.writeReport(r.unfinishedReport()); err != nil {
-		return errors.Join(err, r.console.close())
+	if _, err := o.writeReport(o.unfinishedReport()); err != nil {
+		return errors.Join(err, o.console.close())
 	}
 	stop, stopped := make(chan struct{}), make(chan struct{})
-	r.updates.stop = func() {
+	o.updates.stop = func() {
 		close(stop)
 		<-stopped
 	}
 	go func() {
 		defer close(stopped)
-		r.updateReport(stop)
+		o.updateReport(stop)
 	}()
 	return nil
 }
 
 // claimLog opens log_file. Only the first attempt of the first block that uses it empties it.
-func (r *Run) claimLog() error {
-	if r.options.LogFile == "" {
+func (o *Output) claimLog() error {
+	if o.options.LogFile == "" {
 		return nil
 	}
-	return r.options.Block.Use(r.options.LogFile, claim.Claim{Build: r.options.BuildName, Status: claim.Running}, func(others []claim.Claim) error {
-		err := r.openLog(r.attempt, r.attempt == 1 && len(others) == 0)
+	return o.options.Block.Use(o.options.LogFile, claim.Claim{Build: o.options.BuildName, Status: claim.Running}, func(others []claim.Claim) error {
+		err := o.openLog(o.attempt, o.attempt == 1 && len(others) == 0)
 		if len(others) > 0 {
-			r.warnOfSharing("log_file", r.options.LogFile, others[0], "their lines are mixed")
+			o.warnOfSharing("log_file", o.options.LogFile, others[0], "their lines are mixed")
 		}
 		return err
 	})
 }
 
-func (r *Run) warnOfSharing(option, path string, other claim.Claim, effect string) {
-	r.Warn(fmt.Sprintf("Warning: %s: another block, in the build %q, also writes %q, so %s. Give each its own name, for example with ${source.name}.",
+func (o *Output) warnOfSharing(option, path string, other claim.Claim, effect string) {
+	o.Warn(fmt.Sprintf("Warning: %s: another block, in the build %q, also writes %q, so %s. Give each its own name, for example with ${source.name}.",
 		option, other.Build, path, effect))
 }
 
 // reportIsOutdated asks for an update of report_file, and does not wait for it.
-func (r *Run) reportIsOutdated() {
+func (o *Output) reportIsOutdated() {
 	select {
-	case r.updates.due <- struct{}{}:
+	case o.updates.due <- struct{}{}:
 	default:
 	}
 }
 
-func (r *Run) updateReport(stop <-chan struct{}) {
+func (o *Output) updateReport(stop <-chan struct{}) {
 	for {
 		select {
-		case <-r.updates.due:
+		case <-o.updates.due:
 		case <-stop:
 			return
 		}
 		// After an error the file still says that it is unfinished. If the error lasts, Finish reports it.
-		size, _ := r.writeReport(r.unfinishedReport())
+		size, _ := o.writeReport(o.unfinishedReport())
 		select {
 		case <-time.After(shortestPause + time.Duration(size)*pausePerByte):
 		case <-stop:
@@ -118,31 +117,30 @@ func (r *Run) updateReport(stop <-chan struct{}) {
 }
 
 // unfinishedReport returns the report that is true if the plugin is killed now.
-func (r *Run) unfinishedReport() report.Report {
-	running := r.stillRunning()
-	outcome := Outcome{Attempts: r.attempt, Result: &result.Result{States: r.Ended()}}
-	r.mu.Lock()
-	outcome.Passes, outcome.SaltVersion = r.passes, r.options.Advice.SaltVersion
-	r.mu.Unlock()
+func (o *Output) unfinishedReport() report.Report {
+	running := o.stillRunning()
+	o.mu.Lock()
+	outcome := Outcome{Attempts: o.attempt, Passes: o.passes, SaltVersion: o.options.Advice.SaltVersion, Result: o.ended.Result()}
+	o.mu.Unlock()
 
-	rep := r.report(outcome, nil, false, r.interruption(errors.New("the block has not finished; if the build is over, it was interrupted or killed"), running))
-	rep.Unfinished, rep.Interrupted = true, r.firstID(running)
+	rep := o.report(outcome, nil, false, o.interruption(errors.New("the block has not finished; if the build is over, it was interrupted or killed"), running))
+	rep.Unfinished, rep.Interrupted = true, o.firstID(running)
 	return rep
 }
 
 // writeReport replaces report_file, and returns the report's size. If other blocks write the same file, it is green
 // only if all that have started have succeeded, and a failure stays in it.
-func (r *Run) writeReport(rep report.Report) (size int, err error) {
+func (o *Output) writeReport(rep report.Report) (size int, err error) {
 	status := claim.Failed
 	if rep.Unfinished {
 		status = claim.Running
 	} else if rep.Success {
 		status = claim.Succeeded
 	}
-	err = r.options.useReport(status, func(others []claim.Claim) error {
-		if len(others) > 0 && !r.warnedOfSharing {
-			r.warnedOfSharing = true
-			r.warnOfSharing("report_file", r.options.ReportFile, others[0], "it holds only one report, and a failed one if there is any")
+	err = o.options.useReport(status, func(others []claim.Claim) error {
+		if len(others) > 0 && !o.warnedOfSharing {
+			o.warnedOfSharing = true
+			o.warnOfSharing("report_file", o.options.ReportFile, others[0], "it holds only one report, and a failed one if there is any")
 		}
 		for _, other := range others {
 			if other.Status == claim.Failed && status != claim.Failed {
@@ -150,11 +148,11 @@ func (r *Run) writeReport(rep report.Report) (size int, err error) {
 			}
 			if other.Status == claim.Running && rep.Success {
 				rep.Success, rep.Unfinished = false, true
-				rep.Errors = []string{r.Clean(fmt.Sprintf("this block has succeeded, but one in the build %q, which has the same report_file, has not finished", other.Build))}
+				rep.Errors = []string{o.Clean(fmt.Sprintf("this block has succeeded, but one in the build %q, which has the same report_file, has not finished", other.Build))}
 			}
 		}
 		var err error
-		size, err = rep.Write(r.options.ReportFile)
+		size, err = rep.Write(o.options.ReportFile)
 		return err
 	})
 	return size, err

@@ -35,7 +35,7 @@ func reportIn(t *testing.T, path string) (rep report.Report) {
 	return rep
 }
 
-func begin(t *testing.T, out Console, options Options) *Run {
+func begin(t *testing.T, out Console, options Options) *Output {
 	t.Helper()
 	options.Masker = &mask.Masker{}
 	options.Masker.Add("hunter2-hunter2", true)
@@ -43,7 +43,7 @@ func begin(t *testing.T, out Console, options Options) *Run {
 	if err := r.OpenLog(1); err != nil {
 		t.Fatal(err)
 	}
-	r.BeginPass()
+	r.BeginPass(1)
 	return r
 }
 
@@ -58,7 +58,7 @@ func TestTheReportIsTrueAtAnyMoment(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			options := Options{ReportFile: filepath.Join(t.TempDir(), name)}
-			_, _ = begin(t, &console{}, options).Finish(Outcome{Result: states(result.Changed)}, nil)
+			_, _ = begin(t, &console{}, options).Finish(Outcome{Verdict: Succeeded, Result: states(result.Changed)})
 
 			r := begin(t, &console{}, options)
 			if got := contentOf(t, options.ReportFile); !strings.Contains(got, want[0]) || !strings.Contains(got, "has not finished") {
@@ -77,7 +77,7 @@ func TestTheReportIsTrueAtAnyMoment(t *testing.T) {
 			}
 
 			r.HandleMessage(wire.State, stateJSON("second", 1))
-			_, _ = r.Finish(Outcome{Result: states(result.Changed)}, nil)
+			_, _ = r.Finish(Outcome{Verdict: Succeeded, Result: states(result.Changed)})
 			time.Sleep(time.Minute)
 			if got := contentOf(t, options.ReportFile); strings.Contains(got, "finished") || strings.Contains(got, want[0]) {
 				t.Errorf("at the end: %s", got)
@@ -111,7 +111,7 @@ func TestUpdatesWriteAFixedAmountForEachState(t *testing.T) {
 		if got := reportIn(t, path).Counts.Total; got != count {
 			t.Errorf("the report has %d states", got)
 		}
-		_, _ = r.Finish(Outcome{}, nil)
+		_, _ = r.Finish(Outcome{Verdict: Skipped})
 	})
 }
 
@@ -151,7 +151,7 @@ func TestBlocksThatShareTheirFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		var out console
-		packerRun, running := "first", map[string]*Run{}
+		packerRun, running := "first", map[string]*Output{}
 		for step := range strings.FieldsSeq(script) {
 			// The builds spell the path differently.
 			build, folder := step[:1], filepath.Join(dir, strings.Trim(step[:1], "a"), "new")
@@ -169,9 +169,9 @@ func TestBlocksThatShareTheirFiles(t *testing.T) {
 			case "<":
 				running[build] = begin(t, &out, options)
 			case "+":
-				_, _ = running[build].Finish(Outcome{Skipped: true}, nil)
+				_, _ = running[build].Finish(Outcome{Verdict: Skipped})
 			case "-":
-				_, _ = running[build].Finish(Outcome{}, errors.New("broken"))
+				_, _ = running[build].Finish(Outcome{Fault: errors.New("broken")})
 			}
 		}
 		got := "no file"

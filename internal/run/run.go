@@ -1,5 +1,5 @@
-// Package run produces what a user gets from one run of either provisioner: the output, the log file, the report and
-// the verdict, which is the error that fails the build, or nil. All text is masked before it is shown or written.
+// Package run shows the user one run of either provisioner: the output, the log file and the report. It decides
+// nothing: the engine tells it what has happened, and what the verdict is. All text is masked before it is shown or written.
 package run
 
 import (
@@ -21,13 +21,11 @@ type Console interface {
 	Error(string)
 }
 
-// Options are the settings that shape a run's output and verdict.
+// Options are the settings that shape a run's output.
 type Options struct {
 	Provisioner, BuildName string
 	Masker                 *mask.Masker
 	ReportFile, LogFile    string
-	NoExitOnFailure        bool
-	VerifyIdempotent       bool
 	IdempotentIgnore       result.Patterns
 	SensitivePillar        []string
 	// UnmaskedSecrets returns the paths in the option pillar that look like secrets, and that Masker does not know by then.
@@ -40,29 +38,8 @@ type Options struct {
 	Block claim.Block
 }
 
-// Outcome is what the engine knows at the end of an attempt. After a fault, some fields may be empty.
-type Outcome struct {
-	SaltVersion, TreeDigest string
-	// Result is nil if Salt returned no result and no state has ended.
-	Result *result.Result
-	// CutOff is whether Result has only the states that had ended before a fault.
-	CutOff bool
-	// Second is the result of the run with test=True that verify_idempotent asks for.
-	Second *result.Result
-
-	// Skipped is whether skip_apply is set, so that no result is expected.
-	Skipped bool
-
-	Passes, Reboots, Attempts int
-	Packages                  result.Packages
-	// Earlier says why each attempt before this one failed.
-	Earlier []report.Attempt
-	// TryAgain tells the user how to run Salt again by hand, if the guest has kept the run's files.
-	TryAgain string
-}
-
-// Run collects what happens during one attempt, and shows it to the user. It is safe for concurrent use.
-type Run struct {
+// Output shows one attempt to the user. It is safe for concurrent use.
+type Output struct {
 	options Options
 	console *logFile
 	started time.Time
@@ -83,9 +60,9 @@ type Run struct {
 	sensitive    sensitivePillar
 }
 
-// New returns a Run, whose duration is measured from now.
-func New(console Console, options Options) *Run {
-	return &Run{
+// New returns an Output, whose duration is measured from now.
+func New(console Console, options Options) *Output {
+	return &Output{
 		options: options, console: &logFile{Console: console}, started: time.Now(),
 		updates: updates{due: make(chan struct{}, 1), stop: func() {}},
 		live:    newLive(), waits: map[string]*wait{}, sensitive: sensitivePillar{matched: map[string]bool{}},
@@ -93,29 +70,29 @@ func New(console Console, options Options) *Run {
 }
 
 // AddFormula notes a formula for the report.
-func (r *Run) AddFormula(formula report.Formula) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.Contains(r.formulas, formula) {
-		r.formulas = append(r.formulas, formula)
+func (o *Output) AddFormula(formula report.Formula) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !slices.Contains(o.formulas, formula) {
+		o.formulas = append(o.formulas, formula)
 	}
 }
 
 // Phase ends the phase that is under way and begins the one named.
-func (r *Run) Phase(name string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.timePhase()
-	r.phases, r.phaseStarted = append(r.phases, report.Phase{Name: name}), time.Now()
-	r.verifying = r.verifying || name == "verify"
-	r.endWaits()
-	r.startWait(mainWait, cmp.Or(phaseWaits[name], "waiting for the guest"))
+func (o *Output) Phase(name string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.timePhase()
+	o.phases, o.phaseStarted = append(o.phases, report.Phase{Name: name}), time.Now()
+	o.verifying = o.verifying || name == "verify"
+	o.endWaits()
+	o.startWait(mainWait, cmp.Or(phaseWaits[name], "waiting for the guest"))
 }
 
 // timePhase records how long the phase that is under way has taken so far.
-func (r *Run) timePhase() {
-	if len(r.phases) > 0 {
-		r.phases[len(r.phases)-1].Milliseconds = since(r.phaseStarted)
+func (o *Output) timePhase() {
+	if len(o.phases) > 0 {
+		o.phases[len(o.phases)-1].Milliseconds = since(o.phaseStarted)
 	}
 }
 

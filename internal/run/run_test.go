@@ -28,7 +28,7 @@ func states(statuses ...result.Status) *result.Result {
 	return &res
 }
 
-func finish(t *testing.T, options Options, name string, outcome Outcome, fault error) (output, report string, verdict error) {
+func finish(t *testing.T, options Options, name string, outcome Outcome) (output, report, verdict string) {
 	t.Helper()
 	options.Masker = &mask.Masker{}
 	options.Masker.Add("hunter2-hunter2", true)
@@ -36,45 +36,44 @@ func finish(t *testing.T, options Options, name string, outcome Outcome, fault e
 	var out console
 	r := New(&out, options)
 	r.Phase("states")
-	_, verdict = r.Finish(outcome, fault)
+	explanation, err := r.Finish(outcome)
+	if err != nil {
+		t.Fatal(err)
+	}
 	content, err := os.ReadFile(options.ReportFile)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return out.String(), string(content), verdict
+	return out.String(), string(content), explanation.Text
 }
 
-func TestVerdict(t *testing.T) {
-	good, bad := states(result.Changed), states(result.Changed, result.Failed)
-	forgive, verify := Options{NoExitOnFailure: true}, Options{NoExitOnFailure: true, VerifyIdempotent: true}
+func TestEachVerdictInWordsAndReports(t *testing.T) {
+	good, bad, pending := states(result.Changed), states(result.Changed, result.Failed), states(result.Pending)
 	for name, c := range map[string]struct {
-		options Options
 		outcome Outcome
-		fault   error
 		want    string
-		success bool
 	}{
-		"success":               {Options{}, Outcome{Result: good}, nil, "", true},
-		"test run":              {Options{}, Outcome{Result: states(result.Pending)}, nil, "", true},
-		"failed state":          {Options{}, Outcome{Result: bad}, nil, "1 of 2 states failed: failed", false},
-		"forgiven":              {forgive, Outcome{Result: bad}, nil, "", false},
-		"no result":             {forgive, Outcome{}, nil, "no result", false},
-		"lost after the result": {forgive, Outcome{Result: good}, errors.New("lost"), "lost", false},
-		"idempotent":            {verify, Outcome{Result: good, Second: states(result.Unchanged)}, nil, "", true},
-		"not idempotent":        {verify, Outcome{Result: good, Second: states(result.Unchanged, result.Pending)}, nil, "still change 1 state: pending", false},
-		"no second result":      {verify, Outcome{Result: good}, nil, "no result", false},
-		"second run broke":      {verify, Outcome{Result: good, Second: &result.Result{Errors: []string{"oops"}}}, nil, "oops", false},
+		"success":               {Outcome{Verdict: Succeeded, Result: good}, ""},
+		"test run":              {Outcome{Verdict: Succeeded, Result: pending}, ""},
+		"failed state":          {Outcome{Verdict: Failed, Result: bad}, "1 of 2 states failed: failed"},
+		"forgiven":              {Outcome{Verdict: Forgiven, Result: bad}, "1 of 2 states failed: failed"},
+		"no result":             {Outcome{Fault: errors.New("no result")}, "no result"},
+		"lost after the result": {Outcome{Fault: errors.New("lost"), Result: good}, "lost"},
+		"idempotent":            {Outcome{Verdict: Succeeded, Result: good, Second: states(result.Unchanged)}, ""},
+		"not idempotent":        {Outcome{Verdict: NotIdempotent, Result: good, Second: pending, NotIdempotent: pending.States}, "still change 1 state: pending"},
+		"second run broke":      {Outcome{Verdict: NotIdempotent, Result: good, Second: &result.Result{Errors: []string{"oops"}}}, "oops"},
 	} {
-		_, text, verdict := finish(t, c.options, "r.json", c.outcome, c.fault)
-		if (verdict == nil) != (c.want == "") || verdict != nil && !strings.Contains(verdict.Error(), c.want) {
-			t.Errorf("%s: got %v, want %q", name, verdict, c.want)
+		success := c.outcome.Verdict == Succeeded
+		_, text, verdict := finish(t, Options{}, "r.json", c.outcome)
+		if (verdict == "") != success || !strings.Contains(verdict, c.want) {
+			t.Errorf("%s: got %q, want %q", name, verdict, c.want)
 		}
 		var report struct{ Success, Forgiven bool }
-		if err := json.Unmarshal([]byte(text), &report); err != nil || report.Success != c.success || report.Forgiven != (name == "forgiven") {
+		if err := json.Unmarshal([]byte(text), &report); err != nil || report.Success != success || report.Forgiven != (name == "forgiven") {
 			t.Errorf("%s: got the report %s", name, text)
 		}
-		_, junit, _ := finish(t, c.options, "r.XML", c.outcome, c.fault)
-		if green := strings.Contains(junit, `failures="0" errors="0"`); green != c.success {
+		_, junit, _ := finish(t, Options{}, "r.XML", c.outcome)
+		if green := strings.Contains(junit, `failures="0" errors="0"`); green != success {
 			t.Errorf("%s: got the JUnit report %s", name, junit)
 		}
 	}
@@ -83,9 +82,9 @@ func TestVerdict(t *testing.T) {
 // Programs read these forms. A field may be added to the files in testdata, but none changed or removed.
 func TestReportFormats(t *testing.T) {
 	clock := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+|"duration_ms": \d+(\.\d+)?|time="[\d.]+"`)
-	outcome := Outcome{SaltVersion: "3008.4", TreeDigest: "sha256:00", Result: states(result.Changed, result.Unchanged, result.Pending, result.Failed)}
+	outcome := Outcome{Verdict: Failed, SaltVersion: "3008.4", TreeDigest: "sha256:00", Result: states(result.Changed, result.Unchanged, result.Pending, result.Failed)}
 	for _, name := range []string{"v1.json", "v1.xml"} {
-		_, got, _ := finish(t, Options{Provisioner: "salt-masterless", BuildName: "web"}, name, outcome, nil)
+		_, got, _ := finish(t, Options{Provisioner: "salt-masterless", BuildName: "web"}, name, outcome)
 		want, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {
 			t.Fatal(err)
@@ -101,8 +100,8 @@ func TestHostileTextStaysTextAndSecretsGo(t *testing.T) {
 	text := "]]></failure>\x00\x1b[2J hunter2-\x1b[0mhunter2 " + strings.Repeat("é", 8) + "hunter2-hunter2\n" + strings.Repeat("x", detailWidth/2-8) + "hunter2-hunter2" + strings.Repeat("x", detailWidth)
 	res := &result.Result{States: []result.State{{ID: text, Name: text, SLS: text, Comment: text, Command: &result.Command{Stdout: text, Stderr: "printed " + text}, Warnings: []string{text}, Status: result.Failed}}}
 	for name, decode := range map[string]func([]byte, any) error{"r.json": json.Unmarshal, "r.xml": xml.Unmarshal} {
-		output, report, verdict := finish(t, Options{}, name, Outcome{Result: res}, errors.New(text))
-		if all := output + report + verdict.Error(); strings.Contains(all, "hunt") || strings.ContainsAny(all, "\x00\x1b") {
+		output, report, verdict := finish(t, Options{}, name, Outcome{Result: res, Fault: errors.New(text)})
+		if all := output + report + verdict; strings.Contains(all, "hunt") || strings.ContainsAny(all, "\x00\x1b") {
 			t.Errorf("%s: got %q", name, all)
 		}
 		if err := decode([]byte(report), new(struct{})); err != nil || !strings.Contains(report, "printed") || !strings.Contains(output, "printed") {
@@ -120,7 +119,7 @@ func TestBadNewsIsRed(t *testing.T) {
 	var out redConsole
 	r := New(&out, Options{Masker: &mask.Masker{}})
 	r.HandleMessage(wire.Log, `{"level": "error", "message": "no disk"}`)
-	_, _ = r.Finish(Outcome{Result: states(result.Changed, result.Failed)}, nil)
+	_, _ = r.Finish(Outcome{Verdict: Failed, Result: states(result.Changed, result.Failed)})
 	want := regexp.MustCompile(`^Salt error: no disk\n  FAILED .*\nSummary: .* 1 failed\nFailed: .*\n.*\n$`)
 	if !want.MatchString(out.String()) {
 		t.Errorf("got\n%s", &out)

@@ -26,40 +26,40 @@ type sensitivePillar struct {
 }
 
 // WhenMaskable calls show with a text from Salt, as soon as the secrets that the text may hold are known.
-func (r *Run) WhenMaskable(text string, show func(string)) {
-	r.mu.Lock()
-	holding := r.sensitive.holding
-	if holding && r.sensitive.heldBytes <= maxHeldBytes {
-		if r.sensitive.heldBytes += len(text); r.sensitive.heldBytes > maxHeldBytes {
-			text, show = "The rest of what Salt said while it rendered the pillar is left out.", r.Say
+func (o *Output) WhenMaskable(text string, show func(string)) {
+	o.mu.Lock()
+	holding := o.sensitive.holding
+	if holding && o.sensitive.heldBytes <= maxHeldBytes {
+		if o.sensitive.heldBytes += len(text); o.sensitive.heldBytes > maxHeldBytes {
+			text, show = "The rest of what Salt said while it rendered the pillar is left out.", o.Say
 		}
-		r.sensitive.held = append(r.sensitive.held, func() { show(text) })
+		o.sensitive.held = append(o.sensitive.held, func() { show(text) })
 	}
-	r.mu.Unlock()
+	o.mu.Unlock()
 	if !holding {
 		show(text)
 	}
 }
 
 // pillarStage handles Salt's progress with the pillar. stage is `follows`, `begins` or `failed`; see packer_salt/output/sensitive.py.
-func (r *Run) pillarStage(stage string) {
+func (o *Output) pillarStage(stage string) {
 	if stage == "failed" {
-		r.ReleaseOutput()
+		o.ReleaseOutput()
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.sensitive.holding, r.sensitive.begun = true, r.sensitive.begun || stage == "begins"
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sensitive.holding, o.sensitive.begun = true, o.sensitive.begun || stage == "begins"
 }
 
 // ReleaseOutput shows what WhenMaskable has held back, or drops it if Salt has stopped in the middle of the pillar.
-func (r *Run) ReleaseOutput() {
-	r.mu.Lock()
-	held, unmaskable := r.sensitive.held, r.sensitive.begun
-	r.sensitive.holding, r.sensitive.begun, r.sensitive.held, r.sensitive.heldBytes = false, false, nil, 0
-	r.mu.Unlock()
+func (o *Output) ReleaseOutput() {
+	o.mu.Lock()
+	held, unmaskable := o.sensitive.held, o.sensitive.begun
+	o.sensitive.holding, o.sensitive.begun, o.sensitive.held, o.sensitive.heldBytes = false, false, nil, 0
+	o.mu.Unlock()
 	if unmaskable && len(held) > 0 {
-		r.Say("Salt stopped while it rendered the pillar. What it said meanwhile is left out, since the values of sensitive_pillar are not known.")
+		o.Say("Salt stopped while it rendered the pillar. What it said meanwhile is left out, since the values of sensitive_pillar are not known.")
 		return
 	}
 	for _, show := range held {
@@ -68,7 +68,7 @@ func (r *Run) ReleaseOutput() {
 }
 
 // learnSecrets masks the values that Salt has found for sensitive_pillar, and then shows the output that was held back.
-func (r *Run) learnSecrets(text string) {
+func (o *Output) learnSecrets(text string) {
 	var found struct {
 		Values, Matched []string
 		Complete        bool
@@ -77,43 +77,43 @@ func (r *Run) learnSecrets(text string) {
 		return
 	}
 	for _, value := range found.Values {
-		r.options.Masker.AddChosen(value)
+		o.options.Masker.AddChosen(value)
 	}
-	r.mu.Lock()
-	r.sensitive.begun, r.sensitive.rendered = false, r.sensitive.rendered || found.Complete
+	o.mu.Lock()
+	o.sensitive.begun, o.sensitive.rendered = false, o.sensitive.rendered || found.Complete
 	for _, pattern := range found.Matched {
-		r.sensitive.matched[pattern] = true
+		o.sensitive.matched[pattern] = true
 	}
-	r.mu.Unlock()
-	r.ReleaseOutput()
+	o.mu.Unlock()
+	o.ReleaseOutput()
 }
 
 // learnQuoted is given all of the pillar's values before a render error, which may quote them, and masks those whose
 // keys name a secret. It does nothing if the user has chosen what to mask with sensitive_pillar.
-func (r *Run) learnQuoted(text string) {
+func (o *Output) learnQuoted(text string) {
 	var quoted []struct{ Path, Value string }
-	if len(r.options.SensitivePillar) > 0 || json.Unmarshal([]byte(text), &quoted) != nil {
+	if len(o.options.SensitivePillar) > 0 || json.Unmarshal([]byte(text), &quoted) != nil {
 		return
 	}
 	for _, item := range quoted {
 		if mask.NamesSecret(item.Path) {
-			r.options.Masker.Add(item.Value, true)
+			o.options.Masker.Add(item.Value, true)
 		}
 	}
 }
 
 // checkPillarPatterns warns of patterns in sensitive_pillar that match nothing, and of likely secrets that none matches.
-func (r *Run) checkPillarPatterns() {
-	if !r.sensitive.rendered {
+func (o *Output) checkPillarPatterns() {
+	if !o.sensitive.rendered {
 		return
 	}
-	if paths := r.options.UnmaskedSecrets(); len(paths) > 0 {
-		r.console.Error("Warning: sensitive_pillar leaves out these values of pillar, so reports and logs may show them: " +
-			r.options.Masker.Mask(fmt.Sprintf("%q", paths)) + ". Add those that are secrets.")
+	if paths := o.options.UnmaskedSecrets(); len(paths) > 0 {
+		o.console.Error("Warning: sensitive_pillar leaves out these values of pillar, so reports and logs may show them: " +
+			o.options.Masker.Mask(fmt.Sprintf("%q", paths)) + ". Add those that are secrets.")
 	}
-	for _, pattern := range r.options.SensitivePillar {
-		if !r.sensitive.matched[pattern] {
-			r.console.Error(fmt.Sprintf("Warning: sensitive_pillar: %q matches no path in the pillar, so it masks nothing. A path has colons between its keys, as in db:password.", pattern))
+	for _, pattern := range o.options.SensitivePillar {
+		if !o.sensitive.matched[pattern] {
+			o.console.Error(fmt.Sprintf("Warning: sensitive_pillar: %q matches no path in the pillar, so it masks nothing. A path has colons between its keys, as in db:password.", pattern))
 		}
 	}
 }

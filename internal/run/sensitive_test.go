@@ -19,7 +19,7 @@ func TestWhatSaltSaysWhileItRendersThePillar(t *testing.T) {
 		r.HandleMessage(wire.Pillar, c.stage)
 		r.HandleMessage(wire.Log, `{"level": "warning", "message": "it is xq"}`)
 		r.HandleMessage(wire.Secrets, c.secrets)
-		_, _ = r.Finish(Outcome{}, nil)
+		_, _ = r.Finish(Outcome{Verdict: Succeeded})
 		if got := out.String(); !strings.Contains(got, c.want) || strings.Count(got, "\n") != 1 {
 			t.Errorf("%+v: got %q", c, got)
 		}

@@ -18,7 +18,7 @@ const (
 	stdoutLines   = 30
 )
 
-func (r *Run) summarize(outcome Outcome) {
+func (o *Output) summarize(outcome Outcome) {
 	res := outcome.Result
 	if len(res.States) == 0 {
 		return
@@ -26,12 +26,12 @@ func (r *Run) summarize(outcome Outcome) {
 	var warnings []string
 	for _, state := range res.States {
 		// Some states have had no line yet, since Salt returns a result without running them, as for a disabled state.
-		r.show(state)
+		o.show(state)
 		warnings = append(warnings, state.Warnings...)
 	}
 	slices.Sort(warnings)
 	for _, warning := range slices.Compact(warnings) {
-		r.console.Error("Warning: " + r.line(warning, detailWidth))
+		o.console.Error("Warning: " + o.line(warning, detailWidth))
 	}
 
 	c, heading := count(res), "Summary"
@@ -49,25 +49,25 @@ func (r *Run) summarize(outcome Outcome) {
 		summary += ", with " + plural(outcome.Reboots, "reboot")
 	}
 	if c.Failed > 0 || outcome.CutOff {
-		r.console.Error(summary)
+		o.console.Error(summary)
 	} else {
-		r.console.Say(summary)
+		o.console.Say(summary)
 	}
 
 	var slowest []string
 	byTime := slices.DeleteFunc(slices.Clone(res.States), result.State.Blocked)
 	slices.SortStableFunc(byTime, func(a, b result.State) int { return cmp.Compare(b.Milliseconds, a.Milliseconds) })
 	for _, state := range byTime[:min(slowestStates, len(byTime))] {
-		slowest = append(slowest, fmt.Sprintf("%s (%s)", r.title(state), duration(state.Milliseconds)))
+		slowest = append(slowest, fmt.Sprintf("%s (%s)", o.Title(state), duration(state.Milliseconds)))
 	}
-	r.console.Say("Slowest: " + strings.Join(slowest, ", "))
+	o.console.Say("Slowest: " + strings.Join(slowest, ", "))
 
 	causes, blocked := splitFailures(res)
 	for _, state := range causes {
-		r.detail("Failed", state)
+		o.detail("Failed", state)
 	}
 	if len(blocked) > 0 {
-		r.console.Error(fmt.Sprintf("%s did not run, as a requisite failed: %s", plural(len(blocked), "state"), r.list(blocked)))
+		o.console.Error(fmt.Sprintf("%s did not run, as a requisite failed: %s", plural(len(blocked), "state"), o.list(blocked)))
 	}
 }
 
@@ -87,30 +87,30 @@ func splitFailures(res *result.Result) (causes, blocked []result.State) {
 	return causes, blocked
 }
 
-func (r *Run) detail(heading string, state result.State) {
-	text := fmt.Sprintf("%s: %s (%s", heading, r.title(state), r.line(state.Function, titleWidth))
+func (o *Output) detail(heading string, state result.State) {
+	text := fmt.Sprintf("%s: %s (%s", heading, o.Title(state), o.line(state.Function, titleWidth))
 	if state.SLS != "" {
-		text += " in SLS " + r.line(state.SLS, titleWidth)
+		text += " in SLS " + o.line(state.SLS, titleWidth)
 	}
-	text += ")" + r.block(state.Comment, commentLines)
+	text += ")" + o.block(state.Comment, commentLines)
 	if command := state.Command; command != nil {
 		if command.ExitCode != nil {
 			text += fmt.Sprintf("\n  Exit code: %d", *command.ExitCode)
 		}
 		if strings.TrimSpace(command.Stderr) != "" {
-			text += "\n  stderr:" + r.block(command.Stderr, stderrLines)
+			text += "\n  stderr:" + o.block(command.Stderr, stderrLines)
 		}
 		if strings.TrimSpace(command.Stdout) != "" {
-			text += "\n  stdout:" + r.block(command.Stdout, stdoutLines)
+			text += "\n  stdout:" + o.block(command.Stdout, stdoutLines)
 		}
 	}
-	r.console.Error(text)
+	o.console.Error(text)
 }
 
-func (r *Run) list(states []result.State) string {
+func (o *Output) list(states []result.State) string {
 	var titles []string
 	for _, state := range states[:min(listedStates, len(states))] {
-		titles = append(titles, r.title(state))
+		titles = append(titles, o.Title(state))
 	}
 	if more := len(states) - listedStates; more > 0 {
 		titles = append(titles, fmt.Sprintf("and %d more", more))

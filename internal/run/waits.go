@@ -30,7 +30,7 @@ var phaseWaits = map[string]string{
 	"cleanup":  "cleaning up the guest",
 }
 
-// mainWait is the key in Run.waits for what the run as a whole waits for. The key of a parallel state is its tag.
+// mainWait is the key in Output.waits for what the run as a whole waits for. The key of a parallel state is its tag.
 const mainWait = ""
 
 // wait is something that the run waits for. If it takes long, its timer prints "Still ..." notices.
@@ -67,61 +67,61 @@ func (w *wait) notice() string {
 }
 
 // Await sets what the run waits for from now on. what follows the word "Still" in the notices.
-func (r *Run) Await(what string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.startWait(mainWait, what)
+func (o *Output) Await(what string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.startWait(mainWait, what)
 }
 
-func (r *Run) rendering(address string) {
-	file := r.line(address, detailWidth)
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (o *Output) rendering(address string) {
+	file := o.line(address, detailWidth)
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	// A state may call state.sls, which renders files too. The notices then keep naming that state.
-	if _, inState := r.running[mainWait]; inState {
+	if _, inState := o.running[mainWait]; inState {
 		return
 	}
-	if w := r.waits[mainWait]; w == nil || w.rendering == nil {
-		r.startWait(mainWait, "")
-		r.waits[mainWait].rendering = &rendering{since: time.Now()}
+	if w := o.waits[mainWait]; w == nil || w.rendering == nil {
+		o.startWait(mainWait, "")
+		o.waits[mainWait].rendering = &rendering{since: time.Now()}
 	}
-	files := r.waits[mainWait].rendering
+	files := o.waits[mainWait].rendering
 	if took := time.Since(files.since); took > files.slowestTook {
 		files.slowest, files.slowestTook = files.file, took
 	}
 	files.file, files.since = file, time.Now()
 }
 
-// startWait replaces the wait under key. The caller holds r.mu, as for endWait and endWaits.
-func (r *Run) startWait(key, what string) {
-	r.endWait(key)
+// startWait replaces the wait under key. The caller holds o.mu, as for endWait and endWaits.
+func (o *Output) startWait(key, what string) {
+	o.endWait(key)
 	w := &wait{what: what, since: time.Now()}
 	w.timer = time.AfterFunc(firstNotice, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.waits[key] != w {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.waits[key] != w {
 			return
 		}
 		waited := time.Since(w.since)
 		// Say nothing of a parallel state while another state runs: it may have ended, and Salt checks that only
 		// between states.
-		if _, inState := r.running[mainWait]; key == mainWait || !inState {
-			r.console.Say(w.notice())
+		if _, inState := o.running[mainWait]; key == mainWait || !inState {
+			o.console.Say(w.notice())
 		}
 		w.timer.Reset(min(waited, longestSilence))
 	})
-	r.waits[key] = w
+	o.waits[key] = w
 }
 
-func (r *Run) endWait(key string) {
-	if w := r.waits[key]; w != nil {
+func (o *Output) endWait(key string) {
+	if w := o.waits[key]; w != nil {
 		w.timer.Stop()
-		delete(r.waits, key)
+		delete(o.waits, key)
 	}
 }
 
-func (r *Run) endWaits() {
-	for key := range r.waits {
-		r.endWait(key)
+func (o *Output) endWaits() {
+	for key := range o.waits {
+		o.endWait(key)
 	}
 }

@@ -27,7 +27,7 @@ func TestLongWaitsAreNamedAtGrowingIntervals(t *testing.T) {
 		after(14, wire.State, `{"__tag__": "a_|-quick_|-a_|-a", "result": true}`)
 		after(0, wire.Running, `{"__id__": "slow", "__which__": "make"}`)
 		time.Sleep(40 * time.Minute)
-		_, _ = r.Finish(Outcome{}, nil)
+		_, _ = r.Finish(Outcome{Verdict: Succeeded})
 		time.Sleep(time.Hour)
 
 		want := []string{

@@ -59,7 +59,7 @@ func (g *folderGuest) build(b block, d disturbance) outcome {
 		got   outcome
 	)
 	for attempt := 0; attempt <= b.Retries && !got.green; attempt++ {
-		g.output = run.New(&shown, run.Options{Masker: &mask.Masker{}, VerifyIdempotent: b.Verify, ReportFile: g.path("report.json")})
+		g.output = run.New(&shown, run.Options{Masker: &mask.Masker{}, ReportFile: g.path("report.json")})
 		verdict := e.Run(g.t.Context(), plan, g, g.output)
 		got.green = verdict == nil
 		shown.Say(fmt.Sprint("Verdict: ", verdict))

@@ -48,7 +48,7 @@ type folderGuest struct {
 	top    string
 	input  io.Writer
 	lines  *bufio.Reader
-	output *run.Run
+	output *run.Output
 	disturbance
 	boot int
 }

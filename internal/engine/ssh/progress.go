@@ -19,7 +19,7 @@ var encoded = regexp.MustCompile(`[A-Za-z0-9+/]{76,}`)
 
 // progress shows the user what salt-ssh is doing. salt-ssh itself prints nothing until it ends.
 type progress struct {
-	output  *run.Run
+	output  *run.Output
 	states  []string
 	showLog bool
 	// token marks the messages of our Python in salt-ssh.

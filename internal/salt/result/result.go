@@ -200,6 +200,9 @@ func command(changes map[string]any) *Command {
 // Succeeded reports whether states ran and none failed.
 func (r *Result) Succeeded() bool { return len(r.Errors) == 0 && len(r.With(Failed)) == 0 }
 
+// Settled reports whether states ran, and none failed or changed anything.
+func (r *Result) Settled() bool { return r.Succeeded() && len(r.With(Changed)) == 0 }
+
 // NotIdempotent returns the states that would change, have changed or have failed, in a second run with test=True.
 func (r *Result) NotIdempotent() []State { return r.With(Pending, Changed, Failed) }
 
