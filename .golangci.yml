@@ -65,6 +65,15 @@ linters:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest/wire
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run
+        options:
+          list-mode: lax
+          files: ["**/internal/options/**", "!$test"]
+          deny: *upwards
+          allow:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/lang
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask
         engine:
           list-mode: lax
           files: ["**/internal/engine/*.go", "!$test"]
@@ -76,9 +85,10 @@ linters:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/salt
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run
-        options:
+            - github.com/packerpluginsalt/packer-plugin-salt/internal/options
+        appliers:
           list-mode: lax
-          files: ["**/internal/options/**", "!$test"]
+          files: ["**/internal/engine/*/*.go", "!$test"]
           deny: *upwards
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
@@ -88,12 +98,6 @@ linters:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/guest
             - github.com/packerpluginsalt/packer-plugin-salt/internal/run
             - github.com/packerpluginsalt/packer-plugin-salt/internal/engine$
-        appliers:
-          list-mode: lax
-          files: ["**/internal/engine/*/*.go", "!$test"]
-          deny: *upwards
-          allow:
-            - github.com/packerpluginsalt/packer-plugin-salt/internal/
         packer:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/options/**", "!**/internal/guest/*.go", "!$test"]

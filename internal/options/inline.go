@@ -81,8 +81,8 @@ func (d Data) maskPillar() {
 	eachValue(d.Pillar, nil, false, func(text string, _ []string, named bool) { d.Masker.Add(text, named) })
 }
 
-// unmaskedSecrets returns the first few paths in the option pillar that have a secret's name, but are not masked.
-func (d Data) unmaskedSecrets() []string {
+// UnmaskedSecrets returns the first few paths in the option pillar that have a secret's name, but are not masked.
+func (d Data) UnmaskedSecrets() []string {
 	const most = 10
 	var paths []string
 	eachValue(d.Pillar, nil, false, func(text string, keys []string, named bool) {
@@ -93,8 +93,8 @@ func (d Data) unmaskedSecrets() []string {
 	return paths
 }
 
-// buildGrains returns the user's grains, merged over the grain packer, which describes the build.
-func buildGrains(inline *saltyaml.Map, packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
+// BuildGrains returns the user's grains, merged over the grain packer, which describes the build.
+func (d Data) BuildGrains(packer common.PackerConfig, generatedData map[string]any) *saltyaml.Map {
 	build := saltyaml.NewMap()
 	build.Set("build_name", packer.PackerBuildName)
 	build.Set("builder_type", packer.PackerBuilderType)
@@ -104,5 +104,5 @@ func buildGrains(inline *saltyaml.Map, packer common.PackerConfig, generatedData
 	}
 	grains := saltyaml.NewMap()
 	grains.Set("packer", build)
-	return saltyaml.Merge(grains, inline)
+	return saltyaml.Merge(grains, d.Grains)
 }

@@ -7,19 +7,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
 // maxKeyBytes is the limit on the files of gpg_keydir.
 const maxKeyBytes = 8 << 20
 
 // readKeys returns the files of gpg_keydir, except those that only a gpg on the host can use.
-func (s *Shared) readKeys(roots Roots, problems *Problems) map[string][]byte {
+func (s *Shared) readKeys(set roots.Set, problems *Problems) map[string][]byte {
 	problems.Folder("gpg_keydir", s.GPGKeydir)
 	keydir, err := os.Stat(s.GPGKeydir)
 	if err != nil || !keydir.IsDir() {
 		return nil
 	}
-	if slices.ContainsFunc(slices.Concat(roots.States.Sources(), roots.Pillar.Sources()), func(root fs.FileInfo) bool { return os.SameFile(root, keydir) }) {
+	if slices.ContainsFunc(slices.Concat(set.States.Sources(), set.Pillar.Sources()), func(root fs.FileInfo) bool { return os.SameFile(root, keydir) }) {
 		problems.Addf("gpg_keydir", "%q is also a root, and the keys must stay out of the trees; give them a folder of their own", s.GPGKeydir)
 	}
 	folder, keys, size, hasPrivate := os.DirFS(s.GPGKeydir), map[string][]byte{}, int64(0), false

@@ -37,6 +37,8 @@ type Call struct {
 	// minion_id and grains come before them.
 	MinionID           string
 	Grains, FileGrains *saltyaml.Map
+	// GrainsUnknown is whether the states will run with other grains than the block's, as they do after skip_apply.
+	GrainsUnknown bool
 }
 
 // CheckTrees runs preflight, if that option is set and the block has no other problem. It sets data.PreflightNote.
@@ -54,7 +56,7 @@ func (s *Shared) CheckTrees(data *Data, call Call, config common.PackerConfig, p
 		data.PreflightNote = "preflight has checked nothing, as the block's arguments may change what Salt renders."
 		return
 	}
-	trees, err := s.gather(context.Background(), data.Roots, nil)
+	trees, err := data.Roots.Gather(context.Background(), nil)
 	if err != nil {
 		problems.Add(err)
 		return
@@ -62,8 +64,8 @@ func (s *Shared) CheckTrees(data *Data, call Call, config common.PackerConfig, p
 	run.Files, run.MoreFiles = describeRoots(trees, data.Roots.States, run.Settings, "file_roots", run.Saltenv)
 	run.Pillar, run.MorePillar = describeRoots(trees, data.Roots.Pillar, run.Settings, "pillar_roots", run.Pillarenv)
 	// A placeholder must not be taken for a value: "not G@role:web" would match it.
-	if !problems.Unknown(s.Grains) && !data.Sequence.SkipApply {
-		run.Grains, run.FileGrains = saltyaml.Merge(call.Grains, buildGrains(data.Grains, config, nil)), call.FileGrains
+	if !problems.Unknown(s.Grains) && !call.GrainsUnknown {
+		run.Grains, run.FileGrains = saltyaml.Merge(call.Grains, data.BuildGrains(config, nil)), call.FileGrains
 	}
 	if !problems.Unknown(s.Pillar) && !slices.ContainsFunc(call.Arguments, func(word string) bool { return strings.HasPrefix(word, "pillar=") }) {
 		run.InlinePillar = data.Pillar

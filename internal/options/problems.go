@@ -24,6 +24,9 @@ func (p *Problems) Unknown(value string) bool {
 	return !p.running && (strings.Contains(value, "<unknown>") || strings.Contains(value, "{{."))
 }
 
+// Running reports whether the block is about to run, and is not only being prepared.
+func (p *Problems) Running() bool { return p.running }
+
 // Known returns value, or "" if Packer does not know it yet.
 func (p *Problems) Known(value string) string {
 	if p.Unknown(value) {

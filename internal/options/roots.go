@@ -23,19 +23,10 @@ type Environment struct {
 	PillarRoots []string `mapstructure:"pillar_roots"`
 }
 
-// Roots are a block's folders, with the globs expanded.
-type Roots struct {
-	States, Pillar *roots.Layout
-	// formulas is the path in the archive of the root that the formulas are put into.
-	formulas string
-}
-
-func noRoots() Roots {
-	return Roots{States: roots.NewLayout(roots.States), Pillar: roots.NewLayout(roots.Pillar), formulas: roots.States}
-}
-
-func (s *Shared) checkRoots(problems *Problems) Roots {
-	r := noRoots()
+// checkRoots returns the block's folders, with the globs expanded.
+func (s *Shared) checkRoots(problems *Problems) roots.Set {
+	// Some users keep the keys, the log or the report inside a state root.
+	r := roots.NewSet(s.Exclude, []string{s.GPGKeydir, s.LogFile, s.ReportFile})
 	count := 0
 	add := func(layout *roots.Layout, environment, option string, patterns []string) {
 		for _, pattern := range patterns {
@@ -72,7 +63,7 @@ func (s *Shared) checkRoots(problems *Problems) Roots {
 	// If the block has only local_state_tree, formulas go into that folder, where the roots of a minion_config find
 	// them. Otherwise they get a root of their own.
 	if len(s.Formulas) > 0 && (r.States.Listed || !r.States.HasTop()) {
-		r.formulas = r.States.AddToAll("formulas")
+		r.FormulasAt = r.States.AddToAll("formulas")
 	}
 	return r
 }

@@ -1,11 +1,8 @@
 package options
 
 import (
-	"cmp"
 	"strings"
 	"time"
-
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 )
 
 const (
@@ -14,7 +11,8 @@ const (
 	maxRepeats = 100
 )
 
-func (s *Shared) checkSequence(problems *Problems) engine.Plan {
+// checkSequence checks the options for reboots and passes, and returns start_retry_timeout.
+func (s *Shared) checkSequence(problems *Problems) time.Duration {
 	for _, option := range []struct {
 		name  string
 		value int
@@ -23,20 +21,13 @@ func (s *Shared) checkSequence(problems *Problems) engine.Plan {
 			problems.Addf(option.name, "%d is out of range; give a number up to %d, or leave it out", option.value, maxRepeats)
 		}
 	}
-	plan := engine.Plan{
-		MaxPasses:         cmp.Or(s.MaxPasses, 1),
-		MaxReboots:        s.MaxReboots,
-		RebootIfRequired:  s.RebootIfRequired,
-		VerifyIdempotent:  s.VerifyIdempotent,
-		IdempotentIgnore:  s.IdempotentIgnore,
-		NoExitOnFailure:   s.NoExitOnFailure,
-		StartRetryTimeout: defaultStartRetryTimeout,
+	text := strings.TrimSpace(problems.Known(s.StartRetryTimeout))
+	if text == "" {
+		return defaultStartRetryTimeout
 	}
-	if text := strings.TrimSpace(problems.Known(s.StartRetryTimeout)); text != "" {
-		var err error
-		if plan.StartRetryTimeout, err = time.ParseDuration(strings.ToLower(text)); err != nil || plan.StartRetryTimeout <= 0 {
-			problems.Addf("start_retry_timeout", `%q is not a duration; write it like "90s" or "10m"`, text)
-		}
+	timeout, err := time.ParseDuration(strings.ToLower(text))
+	if err != nil || timeout <= 0 {
+		problems.Addf("start_retry_timeout", `%q is not a duration; write it like "90s" or "10m"`, text)
 	}
-	return plan
+	return timeout
 }

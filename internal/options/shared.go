@@ -6,14 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/packer-plugin-sdk/common"
 
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/mask"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/formula"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
 // Shared is squashed into each provisioner's Config.
@@ -81,7 +82,7 @@ type Shared struct {
 
 // Data is what the shared options say, once read.
 type Data struct {
-	Roots Roots
+	Roots roots.Set
 	// Keys are the files of gpg_keydir, by their slash-separated paths in it.
 	Keys map[string][]byte
 	// Pillar and Grains are never nil.
@@ -93,9 +94,8 @@ type Data struct {
 	// Masker knows the sudo password, and the values of pillar unless sensitive_pillar chooses among them.
 	Masker *mask.Masker
 	// PreflightNote says what preflight has done, if that is set.
-	PreflightNote string
-	// Sequence does not say yet whether the guest can reboot.
-	Sequence engine.Plan
+	PreflightNote     string
+	StartRetryTimeout time.Duration
 }
 
 var (
@@ -106,7 +106,7 @@ var (
 
 // Check adds what is wrong with the shared options to problems.
 func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
-	roots := s.checkRoots(problems)
+	folders := s.checkRoots(problems)
 	problems.Add(formula.Validate(slices.DeleteFunc(slices.Clone(s.Formulas), problems.Unknown))...)
 	for _, pattern := range s.Exclude {
 		if err := tree.CheckPattern(pattern); err != nil {
@@ -142,13 +142,13 @@ func (s *Shared) Check(packer common.PackerConfig, problems *Problems) Data {
 	}
 
 	data := Data{
-		Roots:    roots,
-		Keys:     s.readKeys(roots, problems),
-		Pillar:   problems.Inline("pillar", s.Pillar, packer),
-		Grains:   problems.Inline("grains", s.Grains, packer),
-		LogLevel: problems.OneOf("log_level", s.LogLevel, logLevels...),
-		Masker:   &mask.Masker{},
-		Sequence: s.checkSequence(problems),
+		Roots:             folders,
+		Keys:              s.readKeys(folders, problems),
+		Pillar:            problems.Inline("pillar", s.Pillar, packer),
+		Grains:            problems.Inline("grains", s.Grains, packer),
+		LogLevel:          problems.OneOf("log_level", s.LogLevel, logLevels...),
+		Masker:            &mask.Masker{},
+		StartRetryTimeout: s.checkSequence(problems),
 	}
 	if s.LogFile != "" {
 		data.FileLogLevel = "info"

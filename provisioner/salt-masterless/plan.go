@@ -41,12 +41,11 @@ type plan struct {
 	unused []string
 }
 
-// newPlan reports all problems of a block together. generatedData is nil until the block runs.
-func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
-	var problems options.Problems
+// newPlan decodes a block, and adds all that is wrong with it to problems. generatedData is nil until the block runs.
+func newPlan(raws []any, generatedData map[string]any, problems *options.Problems) *plan {
 	p := &plan{configFiles: map[string]masterless.ConfigFile{}}
-	options.Decode(&p.Config, raws, generatedData, &problems)
-	p.data = p.Check(p.PackerConfig, &problems)
+	options.Decode(&p.Config, raws, generatedData, problems)
+	p.data = p.Check(p.PackerConfig, problems)
 	p.osType = problems.OneOf("guest_os_type", p.GuestOSType, "unix", "windows")
 
 	p.minionOptions = problems.Inline("minion_options", p.MinionOptions, p.PackerConfig)
@@ -56,20 +55,19 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	if p.MinionConfig != "" && p.MinionConfigFile != "" {
 		problems.Addf("minion_config_file", "is another name for minion_config, which is set too; keep one")
 	}
-	p.readConfigFile("minion_config", p.MinionConfig, "minion", &problems)
-	p.readConfigFile("minion_config_file", p.MinionConfigFile, "minion", &problems)
-	p.readConfigFile("grains_file", p.GrainsFile, "grains", &problems)
+	p.readConfigFile("minion_config", p.MinionConfig, "minion", problems)
+	p.readConfigFile("minion_config_file", p.MinionConfigFile, "minion", problems)
+	p.readConfigFile("grains_file", p.GrainsFile, "grains", problems)
 
 	if p.CustomState != "" && len(p.States) > 0 {
 		problems.Addf("custom_state", "%q and states both say what to apply; keep one", p.CustomState)
 	}
-	p.readArguments("custom_state", p.CustomState, &problems)
-	p.readArguments("salt_call_args", p.SaltCallArgs, &problems)
-	p.checkRemotePaths(&problems)
-	p.checkEnvironment(&problems)
-	p.readPackages(&problems)
-	p.checkSkipApply(&problems)
-	p.data.Sequence.KeepOnFailure = (p.PackerOnError == "ask" || p.PackerOnError == "abort") && !p.SkipApply
+	p.readArguments("custom_state", p.CustomState, problems)
+	p.readArguments("salt_call_args", p.SaltCallArgs, problems)
+	p.checkRemotePaths(problems)
+	p.checkEnvironment(problems)
+	p.readPackages(problems)
+	p.checkSkipApply(problems)
 	p.install = installer.Request{
 		Method:        problems.Known(p.InstallMethod),
 		Version:       problems.Known(p.SaltVersion),
@@ -78,8 +76,8 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 		BootstrapArgs: problems.Known(oneCommand(p.BootstrapArgs)),
 	}
 	problems.Add(p.install.Validate()...)
-	p.CheckTrees(&p.data, p.describeCall(&problems), p.PackerConfig, &problems)
-	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
+	p.CheckTrees(&p.data, p.describeCall(problems), p.PackerConfig, problems)
+	return p
 }
 
 // readConfigFile reads minion_config or grains_file. It also parses the file, since Salt would skip a broken one and

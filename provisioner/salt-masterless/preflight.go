@@ -24,6 +24,8 @@ func (p *plan) describeCall(problems *options.Problems) options.Call {
 		Arguments: arguments.Words,
 		Unknown:   err != nil || arguments.Expands || strings.ContainsAny(text, "$%") || problems.Unknown(text+p.MinionOptions+p.MinionConfig+p.MinionConfigFile),
 		Settings:  p.configFiles["minion"].Settings.Clone(),
+
+		GrainsUnknown: p.SkipApply,
 	}
 	// The first word that is neither a flag nor a keyword gives the SLS names.
 	if len(call.Arguments) > 0 && !strings.ContainsAny(call.Arguments[0], "=[] ") && !strings.HasPrefix(call.Arguments[0], "-") {

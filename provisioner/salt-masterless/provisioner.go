@@ -2,24 +2,18 @@
 package saltmasterless
 
 import (
-	"context"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hcldec"
-	"github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/masterless"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/provisioner/internal/runner"
 )
 
-const blockType = "salt-masterless"
-
 // Provisioner serves one block of one build.
-type Provisioner struct {
-	raws   []any
-	engine engine.Engine
-}
+type Provisioner struct{ runner.Runner }
 
 // ConfigSpec returns the block's HCL schema.
 func (*Provisioner) ConfigSpec() hcldec.ObjectSpec {
@@ -27,26 +21,20 @@ func (*Provisioner) ConfigSpec() hcldec.ObjectSpec {
 }
 
 // Prepare checks the block as far as its values are known.
-func (p *Provisioner) Prepare(raws ...any) error {
-	p.raws = raws
-	_, err := newPlan(raws, nil)
-	return err
-}
+func (p *Provisioner) Prepare(raws ...any) error { return p.Runner.Prepare(check, raws) }
 
-// Provision applies the states and returns the verdict.
-func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.Communicator, generatedData map[string]any) error {
-	// Decode the block again, now with the build's own values. Legacy JSON calls Prepare only once, before they exist.
-	plan, err := newPlan(p.raws, generatedData)
-	if err != nil {
-		return err
+func check(raws []any, generatedData map[string]any, problems *options.Problems) runner.Checked {
+	p := newPlan(raws, generatedData, problems)
+	checked := runner.Checked{
+		Type: "salt-masterless", Packer: p.PackerConfig, Shared: p.Shared, Data: p.data,
+		SkipApply:            p.SkipApply,
+		KeepOnFailure:        (p.PackerOnError == "ask" || p.PackerOnError == "abort") && !p.SkipApply,
+		CanInstallExtensions: true,
+		LogIsShown:           p.showsSaltsOutput(),
+		NewApplier:           func(b engine.Block) engine.Applier { return &masterless.Applier{Block: b, Settings: p.settings()} },
 	}
-	settings := plan.settings()
-	block, err := plan.NewBlock(blockType, plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, settings.ShowSaltsOutput)
-	if err != nil {
-		return err
+	if len(p.unused) > 0 {
+		checked.Warning = "Warning: with skip_apply, these have no effect and are not in the image: " + strings.Join(p.unused, ", ")
 	}
-	if len(plan.unused) > 0 {
-		block.Output.Warn("Warning: with skip_apply, these have no effect and are not in the image: " + strings.Join(plan.unused, ", "))
-	}
-	return p.engine.Run(ctx, block.Sequence(), &masterless.Applier{Block: block, Settings: settings}, block.Output)
+	return checked
 }

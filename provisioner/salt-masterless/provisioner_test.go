@@ -9,9 +9,17 @@ import (
 	"testing"
 
 	"github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 )
 
 type block = map[string]any
+
+func checkedPlan(raws []any, generatedData map[string]any) (*plan, error) {
+	var problems options.Problems
+	p := newPlan(raws, generatedData, &problems)
+	return p, problems.Err()
+}
 
 func TestPrepareNamesTheOptionAndQuotesNoSecret(t *testing.T) {
 	for want, b := range map[string]block{
@@ -100,10 +108,10 @@ func TestPrepareReportsAllProblemsTogether(t *testing.T) {
 
 func TestTextLikeAPlaceholderIsCheckedWhenTheBlockRuns(t *testing.T) {
 	raws := []any{block{"pillar": "a: b: <unknown>"}}
-	if _, err := newPlan(raws, nil); err != nil {
+	if _, err := checkedPlan(raws, nil); err != nil {
 		t.Errorf("before the run: %v", err)
 	}
-	if _, err := newPlan(raws, block{}); err == nil {
+	if _, err := checkedPlan(raws, block{}); err == nil {
 		t.Error("the run would have had no pillar")
 	}
 }
@@ -114,7 +122,7 @@ func TestConfigFilesAsUsersSaveThem(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		p, err := newPlan([]any{block{"minion_config": path}}, nil)
+		p, err := checkedPlan([]any{block{"minion_config": path}}, nil)
 		if err != nil || string(p.configFiles["minion"].Content) != content {
 			t.Errorf("%q: %v", content, err)
 		}
@@ -122,7 +130,7 @@ func TestConfigFilesAsUsersSaveThem(t *testing.T) {
 }
 
 func TestShellTextFromAFileStaysOneCommand(t *testing.T) {
-	p, err := newPlan([]any{block{"custom_state": "a,b\r\n", "salt_call_args": "\r\n--id=x \\\r\n test=True\r\n"}}, nil)
+	p, err := checkedPlan([]any{block{"custom_state": "a,b\r\n", "salt_call_args": "\r\n--id=x \\\r\n test=True\r\n"}}, nil)
 	if want := "state.sls a,b --id=x \\\n test=True"; err != nil || !strings.HasSuffix(p.arguments(), want) {
 		t.Errorf("got %q, %v, want it to end in %q", p.arguments(), err, want)
 	}

@@ -38,5 +38,4 @@ func (p *plan) checkSkipApply(problems *options.Problems) {
 	}
 	p.CustomState, p.SaltCallArgs, p.call = "", "", minion.Call{}
 	p.data.Pillar, p.minionOptions, p.data.Keys, p.packages = saltyaml.NewMap(), nil, nil, masterless.Packages{}
-	p.data.Sequence.SkipApply = true
 }

@@ -19,12 +19,11 @@ type plan struct {
 	program       saltssh.Program
 }
 
-// newPlan reports all problems of a block together. generatedData is nil until the block runs.
-func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
-	var problems options.Problems
+// newPlan decodes a block, and adds all that is wrong with it to problems. generatedData is nil until the block runs.
+func newPlan(raws []any, generatedData map[string]any, problems *options.Problems) *plan {
 	p := &plan{}
-	options.Decode(&p.Config, raws, generatedData, &problems)
-	p.data = p.Check(p.PackerConfig, &problems)
+	options.Decode(&p.Config, raws, generatedData, problems)
+	p.data = p.Check(p.PackerConfig, problems)
 
 	p.masterOptions = problems.Inline("master_options", p.MasterOptions, p.PackerConfig)
 	for _, err := range saltssh.CheckMasterOptions(p.masterOptions) {
@@ -58,8 +57,8 @@ func newPlan(raws []any, generatedData map[string]any) (*plan, error) {
 	p.CheckTrees(&p.data, options.Call{
 		Arguments: p.ExtraArguments, Unknown: problems.Unknown(p.MasterOptions),
 		Settings: p.saltSettings(), Grains: minion.GrainsIn(saltssh.MinionOptions(p.masterOptions)),
-	}, p.PackerConfig, &problems)
-	return p, p.Conclude(blockType, p.data, p.PackerConfig, &problems)
+	}, p.PackerConfig, problems)
+	return p
 }
 
 // saltSettings returns the settings that affect rendering: master_options, merged over its own ssh_minion_opts.

@@ -2,23 +2,16 @@
 package saltssh
 
 import (
-	"context"
-
 	"github.com/hashicorp/hcl/v2/hcldec"
-	"github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine/ssh"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
+	"github.com/packerpluginsalt/packer-plugin-salt/provisioner/internal/runner"
 )
 
-const blockType = "salt-ssh"
-
 // Provisioner serves one block of one build.
-type Provisioner struct {
-	raws   []any
-	engine engine.Engine
-}
+type Provisioner struct{ runner.Runner }
 
 // ConfigSpec returns the block's HCL schema.
 func (*Provisioner) ConfigSpec() hcldec.ObjectSpec {
@@ -26,23 +19,14 @@ func (*Provisioner) ConfigSpec() hcldec.ObjectSpec {
 }
 
 // Prepare checks the block as far as its values are known.
-func (p *Provisioner) Prepare(raws ...any) error {
-	p.raws = raws
-	_, err := newPlan(raws, nil)
-	return err
-}
+func (p *Provisioner) Prepare(raws ...any) error { return p.Runner.Prepare(check, raws) }
 
-// Provision applies the states and returns the verdict.
-func (p *Provisioner) Provision(ctx context.Context, ui packer.Ui, comm packer.Communicator, generatedData map[string]any) error {
-	// Decode the block again, now with the build's own values. Legacy JSON calls Prepare only once, before they exist.
-	plan, err := newPlan(p.raws, generatedData)
-	if err != nil {
-		return err
+func check(raws []any, generatedData map[string]any, problems *options.Problems) runner.Checked {
+	p := newPlan(raws, generatedData, problems)
+	settings := ssh.Settings{Program: p.program, MasterOptions: p.masterOptions, ExtraArguments: p.ExtraArguments, ExtraFilerefs: p.ExtraFilerefs}
+	return runner.Checked{
+		Type: "salt-ssh", Packer: p.PackerConfig, Shared: p.Shared, Data: p.data,
+		LogIsShown: p.data.LogLevel != "",
+		NewApplier: func(b engine.Block) engine.Applier { return &ssh.Applier{Block: b, Settings: settings} },
 	}
-	block, err := plan.NewBlock(blockType, plan.data, options.Build{Config: plan.PackerConfig, UI: ui, Communicator: comm, GeneratedData: generatedData}, plan.data.LogLevel != "")
-	if err != nil {
-		return err
-	}
-	settings := ssh.Settings{Program: plan.program, MasterOptions: plan.masterOptions, ExtraArguments: plan.ExtraArguments, ExtraFilerefs: plan.ExtraFilerefs}
-	return p.engine.Run(ctx, block.Sequence(), &ssh.Applier{Block: block, Settings: settings}, block.Output)
 }

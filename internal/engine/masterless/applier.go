@@ -17,7 +17,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/windows"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
@@ -67,7 +66,7 @@ func (p Packages) Any() bool { return len(p.Requirements)+len(p.Wheels) > 0 }
 
 // Applier is the engine.Applier of salt-masterless. Each attempt has its own.
 type Applier struct {
-	options.Block
+	engine.Block
 	Settings
 
 	// system is the kind of guest that the archive in packing is made for. Every visit uploads that same archive.

@@ -117,7 +117,7 @@ func (v *visit) job(first engine.Step, digest string) job.Job {
 	}
 	work.Files = settings.Files()
 	for _, p := range []placement{states, pillar} {
-		if v.Data.Sequence.SkipApply && p.setting != nil && len(p.trees) > 0 {
+		if v.Plan.SkipApply && p.setting != nil && len(p.trees) > 0 {
 			work.Files["config/"+p.dropIn()] = p.config()
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/unix"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
-	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/saltssh"
 )
 
@@ -27,7 +26,7 @@ type Settings struct {
 
 // Applier is the engine.Applier of salt-ssh. Each attempt has its own.
 type Applier struct {
-	options.Block
+	engine.Block
 	Settings
 
 	// These are made for the first visit, and reused after each reboot.

@@ -1,5 +1,5 @@
 // Package roots lays out a block's file roots and pillar roots: where each host folder goes in the archive that is
-// uploaded, and in which order each environment searches them.
+// uploaded, and in which order each environment searches them. It also gathers their files.
 //
 // The roots are never merged, so Salt itself decides which file wins.
 package roots

@@ -1,34 +1,28 @@
-package options
+package runner
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/packer-plugin-sdk/common"
-	"github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/shirou/gopsutil/v4/process"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/options"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/run/claim"
 )
 
-// Conclude ends the checks of a block, and returns its problems. Under `packer build`, it also supersedes an earlier
-// build's report, since the build may fail before the block starts.
-func (s *Shared) Conclude(provisioner string, data Data, config common.PackerConfig, problems *Problems) error {
-	refusal := problems.Err()
-	if problems.Known(s.ReportFile) == "" || !problems.running && !packerBuilds() {
-		return refusal
+// supersedeReport replaces an earlier build's report under `packer build`, since the build may fail before the block starts.
+func (c *Checked) supersedeReport(problems *options.Problems) error {
+	if problems.Known(c.Shared.ReportFile) == "" || !problems.Running() && !packerBuilds() {
+		return nil
 	}
-	cache, err := packer.CachePath("salt")
-	if err == nil {
-		err = run.SupersedeReport(run.Options{
-			Provisioner: provisioner, BuildName: config.PackerBuildName, Masker: data.Masker, ReportFile: s.ReportFile, Block: thisBlock(cache),
-		}, refusal != nil)
+	cache, err := cacheDir()
+	if err != nil {
+		return err
 	}
-	return errors.Join(refusal, err)
+	return run.SupersedeReport(c.outputOptions(cache), problems.Err() != nil)
 }
 
 // packerBuilds reports whether the plugin was started by `packer build`. Packer sends a plugin the same calls for
