@@ -17,9 +17,10 @@ import sys
 import tempfile
 import threading
 import time
-from typing import IO, Any, Dict, Tuple
+from typing import IO, List, Tuple
 
 from packer_salt import run
+from packer_salt.typed_dict import TypedDict
 from packer_salt.wire import Channel
 
 # The file descriptor for messages to the plugin; see messages.sh.
@@ -28,6 +29,28 @@ PLUGIN_FD = 9
 UPLOAD_TIMEOUT = 90
 # These files hold the pillar, so they are stored with the secrets and only linked from where salt-ssh expects them.
 PRIVATE_FILES = ("salt_state.tgz", os.path.basename(run.CALL_FILE))
+
+
+class RequestFile(TypedDict):
+    path: str
+    size: int
+
+
+class Request(TypedDict):
+    """The header of a request, from the Go package `agent`. The files' contents follow it."""
+
+    command: str
+    files: List[RequestFile]
+    # Whether to keep the files in the secrets folder.
+    in_memory: bool
+    # With an empty command, which ends the agent: the name of a file to create in the work folder, or empty.
+    marker: str
+
+
+class Reply(TypedDict):
+    status: int
+    stdout: str
+    stderr: str
 
 
 class Agent:
@@ -76,8 +99,8 @@ class Agent:
             # Without room in memory, use the work folder, since a state may empty /tmp and /var/tmp.
             private = self.secrets_dir if request["in_memory"] else self.work
             with contents:
-                for file in request["files"]:
-                    store(contents, file["path"], file["size"], private)
+                for sent in request["files"]:
+                    store(contents, sent["path"], sent["size"], private)
             if not request["command"]:
                 if request["marker"]:
                     pathlib.Path(self.work, request["marker"]).touch()
@@ -112,7 +135,7 @@ class Agent:
                 raise OSError(f'cannot unpack Salt in "{self.work}"; check that its disk has 100 MB free')
             os.remove(archive)
 
-    def receive(self, name: str) -> Tuple[Dict[str, Any], IO[bytes]]:
+    def receive(self, name: str) -> Tuple[Request, IO[bytes]]:
         """Wait until the whole request has arrived, and return its header and the stream of its files."""
         while True:
             for folder in self.owners:
@@ -131,7 +154,7 @@ class Agent:
                     raise OSError(f'the upload of "{path}" was cut short')
             time.sleep(0.01)
 
-    def run(self, command: str) -> Dict[str, Any]:
+    def run(self, command: str) -> Reply:
         # Collect the output in files. Reading a pipe would hang if a daemon had inherited it.
         with self.scratch() as stdout, self.scratch() as stderr:
             status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)

@@ -1,7 +1,7 @@
 """Calls a state function, such as state.apply, with our hooks around its states. Both provisioners do that here."""
 
 import functools
-from typing import Any, Callable
+from typing import Callable
 
 from packer_salt import hooks, run, steps
 from packer_salt.output import progress, terminal
@@ -10,12 +10,13 @@ from packer_salt.passes import journal, looking, pending
 from packer_salt.passes.tracking import Tracker
 from packer_salt.reboots import reboot
 from packer_salt.reboots.stopping import Stop, Stopper
+from packer_salt.salt_types import Opts, Returned
 
 # apply() returns this in place of Salt's result when a reboot has stopped the states.
 STOPPED = ["A state reboots the guest"]
 
 
-def apply(opts: Any, function: Callable[[], Any]) -> Any:
+def apply(opts: Opts, function: Callable[[], Returned]) -> Returned:
     """Return the function's result, or STOPPED."""
     terminal.show_output()
     if steps.current() == "verify":
@@ -58,7 +59,7 @@ def _track(tracker: Tracker) -> None:
         hooks.wrap(name, functools.partial(pending.check_requisites, tracker))
 
 
-def _end_pass(tracker: Tracker, returned: Any) -> None:
+def _end_pass(tracker: Tracker, returned: Returned) -> None:
     states = [state for state in returned.values() if isinstance(state, dict)] if isinstance(returned, dict) else []
     if any("duration" in state for state in states):
         for name in ("state-list", "state-ends", "listeners"):

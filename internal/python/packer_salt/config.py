@@ -8,7 +8,7 @@ import functools
 import json
 import os
 import sys
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, List, Optional
 
 import salt.utils.dictupdate
 import salt.utils.user
@@ -16,6 +16,8 @@ import salt.utils.yaml
 
 from packer_salt import files, hooks, modules, run, steps
 from packer_salt.passes import journal, looking
+from packer_salt.salt_types import Function, Grains, Opts, Returned
+from packer_salt.typed_dict import TypedDict
 
 # The options through which Salt finds our plugins.
 PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handlers", "pillar_dirs": "pillar"}
@@ -23,10 +25,27 @@ PLUGIN_OPTIONS = {"executor_dirs": "executors", "log_handlers_dirs": "log_handle
 _MODULES = run.path("cache", "packer-modules.json")
 
 
-def install(more: Dict[str, Any]) -> None:
+class _BlockOptions(TypedDict):
+    """The file options.yaml, which the Go package `minion` writes."""
+
+    # These replace the guest's options of the same name.
+    replace: Opts
+    # These are merged over the guest's grains, and appended to its ext_pillar.
+    grains: Grains
+    ext_pillar: List[object]
+
+
+class _ModuleList(TypedDict):
+    # The modules that earlier runs have synced, the roots to add others from, and what extension_modules holds now.
+    synced: modules.Sources
+    roots: modules.Roots
+    copied: Optional[modules.Sources]
+
+
+def install(more: Opts) -> None:
     """Set the hooks. The minion options in `more` override those of the guest and of the block."""
     with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
-        block = salt.utils.yaml.safe_load(file)
+        block: _BlockOptions = salt.utils.yaml.safe_load(file)
     block["replace"].update(more)
     if not run.by_hand:
         _keep_id(block["replace"])
@@ -36,7 +55,7 @@ def install(more: Dict[str, Any]) -> None:
     hooks.wrap("grains", functools.partial(_add_grains, block["grains"]))
 
 
-def _keep_id(options: Dict[str, Any]) -> None:
+def _keep_id(options: Opts) -> None:
     """Plain Salt saves the id that it first derives from the host name. We keep it out of the image, in the journal."""
     passes = journal.passes()
     first = next(filter(None, map(journal.minion_id, passes)), None)
@@ -47,13 +66,13 @@ def _keep_id(options: Dict[str, Any]) -> None:
 
 
 def _apply_settings(
-    block: Dict[str, Any],
-    apply: Callable[..., Any],
-    overrides: Optional[Dict[str, Any]] = None,
-    defaults: Any = None,
+    block: _BlockOptions,
+    apply: Function,
+    overrides: Optional[Opts] = None,
+    defaults: Optional[Opts] = None,
     cache_minion_id: bool = False,
     **kwargs: Any,
-) -> Any:
+) -> Returned:
     given = {**(overrides or {}), **copy.deepcopy(block["replace"])}
     given["grains"] = _merged(given.get("grains"), block["grains"])
     given["ext_pillar"] = [*(given.get("ext_pillar") or []), *block["ext_pillar"]]
@@ -80,14 +99,14 @@ def _apply_settings(
     return opts
 
 
-def _add_grains(grains: Dict[Any, Any], load: Callable[..., Any], opts: Any, *args: Any, **kwargs: Any) -> Any:
+def _add_grains(grains: Grains, load: Function, opts: Opts, *args: Any, **kwargs: Any) -> Returned:
     """Add the block's grains to opts["grains"], which Salt has just read from its files and gives the top priority."""
     hooks.require_used("settings")
     opts["grains"] = _merged(opts.get("grains"), grains)
     return load(opts, *args, **kwargs)
 
 
-def _merged(guest: Any, ours: Dict[Any, Any]) -> Any:
+def _merged(guest: Optional[Grains], ours: Grains) -> Returned:
     return salt.utils.dictupdate.update(copy.deepcopy(guest or {}), copy.deepcopy(ours))
 
 
@@ -99,12 +118,12 @@ def _make_cache() -> None:
             os.symlink(os.devnull, run.path("cache", name))
 
 
-def copies_modules(opts: Any) -> bool:
+def copies_modules(opts: Opts) -> bool:
     """Return whether copying the roots' custom modules does all that saltutil.sync_all would."""
     return bool(run.file_roots()) and not (opts.get("extmod_whitelist") or opts.get("extmod_blacklist"))
 
 
-def _copy_custom_modules(opts: Any, configured: bool) -> None:
+def _copy_custom_modules(opts: Opts, configured: bool) -> None:
     """Fill the private extension_modules, so that custom modules work from the start, in pillar files too."""
     # Keep the modules that earlier runs have synced, unless plain Salt's highstate would remove them.
     keeps = configured or not (run.settings().highstate and opts.get("clean_dynamic_modules"))
@@ -114,17 +133,18 @@ def _copy_custom_modules(opts: Any, configured: bool) -> None:
     use_modules_of([str(opts["saltenv"])] if opts.get("saltenv") else [])
 
 
-def _save_module_list(known: Any) -> None:
+def _save_module_list(known: _ModuleList) -> None:
     files.write_json(_MODULES, known)
 
 
 def use_modules_of(environments: List[str]) -> bool:
     """Copy the custom modules of these environments to extension_modules, and return whether that changed them."""
     with open(_MODULES, encoding="ascii") as file:
-        known = json.load(file)
+        known: _ModuleList = json.load(file)
     wanted = {**known["synced"], **modules.sources(known["roots"], environments)}
     if wanted == known["copied"]:
         return False
     modules.install(wanted, run.path("extmods"))
-    _save_module_list(dict(known, copied=wanted))
+    known["copied"] = wanted
+    _save_module_list(known)
     return True

@@ -10,7 +10,9 @@ import shutil
 import stat
 import subprocess
 import time
-from typing import Any, Callable, List
+from typing import Callable, Dict, List
+
+from packer_salt.typed_dict import TypedDict
 
 # The prefix of every record and backup folder that we leave among the guest's files.
 OWN_PREFIX = ".packer-placed-"
@@ -55,7 +57,7 @@ def is_folder(path: str) -> bool:
     return _file_type(path) == stat.S_IFDIR
 
 
-def _retry_on_windows(action: Callable[[], Any]) -> None:
+def _retry_on_windows(action: Callable[[], object]) -> None:
     """Retry for 3 seconds on Windows, where a virus scanner or a process that was just killed may lock a file."""
     for _ in range(30 if os.name == "nt" else 0):
         with contextlib.suppress(PermissionError):
@@ -113,7 +115,16 @@ def digest(path: str) -> str:
     return checksum.hexdigest()
 
 
-def read_record(path: str) -> Any:
+class Record(TypedDict):
+    """What we have placed in a folder, by slash-separated paths. It stays in the image, for later blocks."""
+
+    # The SHA-256 of each file, and the target of each link.
+    files: Dict[str, str]
+    links: Dict[str, str]
+    folders: List[str]
+
+
+def read_record(path: str) -> Record:
     try:
         with open(path, encoding="ascii") as file:
             record = json.load(file)
@@ -128,7 +139,7 @@ def read_record(path: str) -> Any:
         raise OSError(f'"{path}" is damaged; delete it, and the files that it listed will stay as yours') from error
 
 
-def write_json(path: str, value: Any, draft: str = "") -> None:
+def write_json(path: str, value: object, draft: str = "") -> None:
     """Replace the file atomically, by writing and renaming the file `draft`, which is PATH.draft by default."""
     draft = draft or path + ".draft"
     with open(draft, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

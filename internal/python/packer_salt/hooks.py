@@ -10,9 +10,11 @@ import functools
 import importlib
 import logging
 import os
-from typing import Any, Callable, Dict, NamedTuple, Set, Tuple
+from typing import Any, Dict, NamedTuple, Set, Tuple
 
 import salt.version
+
+from packer_salt.salt_types import Function, Loader, Pillar, Returned, Runner
 
 log = logging.getLogger(__name__)
 
@@ -138,7 +140,7 @@ def needed(name: str) -> bool:
     return hook.since <= series() <= hook.until and (os.name == "nt" or not hook.only_windows)
 
 
-def _find(name: str) -> Tuple[Any, str, Any]:
+def _find(name: str) -> Tuple[object, str, Any]:
     """Return the object that has the hook's attribute, the attribute's name, and its value."""
     module, path = HOOKS[name].target.split(":")
     *parents, attribute = path.split(".")
@@ -161,19 +163,19 @@ def get(name: str) -> Any:
     return value
 
 
-def wrap(name: str, replacement: Callable[..., Any]) -> None:
+def wrap(name: str, replacement: Function) -> None:
     """Patch the hook's target, so that Salt calls replacement(original_function, *args, **kwargs) in its place."""
     owner, attribute, original = _find(name)
 
     @functools.wraps(original)
-    def hooked(*args: Any, **kwargs: Any) -> Any:
+    def hooked(*args: Any, **kwargs: Any) -> Returned:
         _note_use(name)
         return replacement(original, *args, **kwargs)
 
     setattr(owner, attribute, hooked)
 
 
-def pillar_of(renderers: Any) -> Any:
+def pillar_of(renderers: Loader) -> Pillar:
     """Return the pillar that templates see. `renderers` is the argument of that name of the hook "render"."""
     try:
         return renderers._dict.pack.get("__pillar__")
@@ -181,7 +183,7 @@ def pillar_of(renderers: Any) -> Any:
         raise HookError("render", "finds no pillar") from error
 
 
-def functions_of_states(runner: Any) -> Any:
+def functions_of_states(runner: Runner) -> Loader:
     """Return the __salt__ of state modules. `runner` is the State object that the hook "state-call" gets."""
     try:
         return runner.states.pack["__salt__"]
@@ -189,12 +191,12 @@ def functions_of_states(runner: Any) -> Any:
         raise HookError("state-call", "finds no execution modules") from error
 
 
-def listener_of(low: Dict[str, Any]) -> Dict[str, Any]:
+def listener_of(low: Low) -> Low:
     """Return the state that Salt's call_listen adds to the run if this one listens, and is triggered."""
     return dict(low, __id__=f"listener_{low['__id__']}", fun="mod_watch")
 
 
-def loaded_functions(loader: Any) -> Any:
+def loaded_functions(loader: Loader) -> Returned:
     """Return the functions that a loader has loaded so far, by name. `loader` is what the hook "module-load" gets."""
     try:
         return loader._dict
@@ -202,7 +204,7 @@ def loaded_functions(loader: Any) -> Any:
         raise HookError("module-load", "finds no functions") from error
 
 
-def unwrapped(loaded: Any) -> Any:
+def unwrapped(loaded: Returned) -> Returned:
     """Return the function behind an item of __salt__. The item is a proxy that looks the function up on each call."""
     try:
         return loaded.func

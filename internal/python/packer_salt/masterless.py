@@ -3,16 +3,19 @@
 import contextlib
 import multiprocessing
 import os
-from typing import Any, Dict, List, Tuple
+from typing import List, Tuple
 
 import salt.config
 import salt.version
 
 from packer_salt import applying, config, hooks, modules, rerun, run, steps
 from packer_salt.output import missing, rendering, replaced, results
+from packer_salt.salt_types import Context, Keywords, Loader, Opts, Returned
 
 
-def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+def execute(
+    opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
+) -> Returned:
     settings, channel = run.settings(), run.channel()
     channel.send("version", salt.version.__version__)
     # The check must not replace the states' output, which may be going to a file of the image.
@@ -45,7 +48,9 @@ def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any],
     return returned
 
 
-def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+def execute_by_hand(
+    opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
+) -> Returned:
     """Run any function for a user who is debugging a failed run, with the salt-call that rerun.py has written."""
     own_context = context
     if _update_modules(functions, opts, {**rerun.saved()["kwargs"], **kwargs}):
@@ -56,7 +61,7 @@ def execute_by_hand(opts: Any, functions: Any, context: Any, name: str, args: Li
     return returned
 
 
-def _update_modules(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> bool:
+def _update_modules(functions: Loader, opts: Opts, kwargs: Keywords) -> bool:
     """Get the custom modules that the run needs, and return whether they differ from those that Salt has loaded."""
     # Copying from the roots is not enough if modules can also come from another backend, such as gitfs.
     if not config.copies_modules(opts) or list(opts["fileserver_backend"]) != ["roots"]:
@@ -67,7 +72,7 @@ def _update_modules(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> bool:
     )
 
 
-def _environments(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str]:
+def _environments(functions: Loader, opts: Opts, kwargs: Keywords) -> List[str]:
     """Return the environments that the run uses, or nothing if they are not known."""
     chosen = kwargs.get("saltenv") or opts.get("saltenv")
     if chosen:
@@ -78,9 +83,9 @@ def _environments(functions: Any, opts: Any, kwargs: Dict[str, Any]) -> List[str
     return []
 
 
-def _reload(opts: Any) -> Tuple[Any, Dict[str, Any]]:
+def _reload(opts: Opts) -> Tuple[Loader, Context]:
     """Load the grains, pillar and modules again, and return the new functions and their __context__."""
     # Reset the pillar, or Salt would merge the new one over the one that it rendered without the custom modules.
     opts["pillar"] = salt.config.minion_config(opts["conf_file"]).get("pillar", {})
-    context: Dict[str, Any] = {}
+    context: Context = {}
     return hooks.get("reload")(opts, context=context).functions, context

@@ -6,7 +6,7 @@ That is what saltutil.sync_all would do, but it happens before Salt has rendered
 import os
 import shutil
 import sys
-from typing import Any, Dict, List
+from typing import Dict, List
 
 # For each environment, its folders in Salt's order of search.
 Roots = Dict[str, List[str]]
@@ -42,7 +42,7 @@ def depend_on_environment(roots: Roots) -> bool:
     return any(sources(roots, [name]) != sources(roots, ["base"]) for name in roots if name != "base")
 
 
-def environments_of(top: Any) -> List[str]:
+def environments_of(top: object) -> List[str]:
     """Return the environments to take modules from, given the result of state.show_top, or [] if that has none."""
     if not isinstance(top, dict) or not top:
         return []

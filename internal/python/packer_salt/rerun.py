@@ -8,10 +8,12 @@ import os
 import shlex
 import subprocess
 import sys
-from typing import Any, Dict, List
+from typing import Dict, List
 
 from packer_salt import files, run, values
 from packer_salt.placing import placement
+from packer_salt.salt_types import Function, Keywords, Opts
+from packer_salt.typed_dict import TypedDict
 
 # salt-call's flags can set these options.
 _OPTIONS = ("id", "file_roots", "pillar_roots", "module_dirs")
@@ -20,12 +22,23 @@ _APPLYING = ("state.apply", "state.highstate", "state.sls")
 _KEYWORDS = ("pillar", "pillar_enc", "pillarenv", "saltenv", "test")
 
 
-def saved() -> Any:
+class Saved(TypedDict):
+    # How to start salt-call.
+    command: List[str]
+    environment: Dict[str, str]
+    cwd: str
+    # What the block's own call had.
+    options: Opts
+    kwargs: Keywords
+
+
+def saved() -> Saved:
     with open(run.settings().rerun_file, encoding="ascii") as file:
-        return json.load(file, object_hook=values.decode_object)
+        kept: Saved = json.load(file, object_hook=values.decode_object)
+    return kept
 
 
-def _save(**fields: Any) -> None:
+def _save(**fields: object) -> None:
     path = run.settings().rerun_file
     files.write_json(path, values.encode(fields, other=str))
 
@@ -41,7 +54,7 @@ def prepare(command: List[str]) -> None:
         file.write(f"@{subprocess.list2cmdline(words).replace('%', '%%')} %*\n")
 
 
-def save_call(opts: Any, args: List[Any], kwargs: Dict[str, Any]) -> None:
+def save_call(opts: Opts, args: List[object], kwargs: Keywords) -> None:
     """Save the options and keyword arguments of the block's salt-call, and tell the plugin which SLS files it names."""
     options = {name: opts[name] for name in _OPTIONS if opts.get(name)}
     keywords = {name: value for name, value in kwargs.items() if name != "mods" and not name.startswith("__")}
@@ -50,7 +63,7 @@ def save_call(opts: Any, args: List[Any], kwargs: Dict[str, Any]) -> None:
     run.channel().send("called", ",".join(map(str, names)) if isinstance(names, list) else str(names))
 
 
-def keywords(name: str, function: Any) -> Dict[str, Any]:
+def keywords(name: str, function: Function) -> Keywords:
     """Return the block's keyword arguments that this function gets by default."""
     # packer_rerun.py uses this module too, and must not need Salt.
     import salt.utils.args

@@ -12,7 +12,7 @@ import os
 import shutil
 import signal
 import sys
-from typing import Any, Dict, Iterator, List
+from typing import Iterator, List
 
 import salt.version
 
@@ -21,6 +21,7 @@ from packer_salt.cleanup import scratch, traces
 from packer_salt.output import log, replaced, sensitive
 from packer_salt.packages import pip_packages
 from packer_salt.placing import placement
+from packer_salt.salt_types import Opts
 from packer_salt.ssh import ssh_guest
 
 
@@ -119,7 +120,7 @@ def _prepare_keys(folder: str) -> None:
         os.chmod(subfolder, 0o700)
 
 
-def _run_salt_call(options: Dict[str, Any]) -> None:
+def _run_salt_call(options: Opts) -> None:
     """The options replace those of the guest and the block."""
     # Import this late, so that a Salt that is too old gets our error. On Python 3.6, only Salt 3003 and later have it.
     import contextvars
@@ -169,7 +170,7 @@ def log_handlers() -> List[logging.Handler]:
     return log.handlers(run.channel(), settings.console_log, level, settings.log_file)
 
 
-def prepare_executor(opts: Any) -> None:
+def prepare_executor(opts: Opts) -> None:
     """Make the last preparations, after Salt has loaded its grains and pillar and before it calls the function."""
     if not opts.get("skip_grains"):
         hooks.require_used("grains")

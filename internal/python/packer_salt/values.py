@@ -17,11 +17,11 @@ from typing import Any, Callable, Dict
 TAG = "__packer__"
 
 
-def _refuse(value: Any) -> Any:
+def _refuse(value: object) -> object:
     raise TypeError(f"salt-ssh cannot send a value of type {type(value).__name__} to the guest")
 
 
-def encode(value: Any, other: Callable[[Any], Any] = _refuse, use_up: bool = True) -> Any:
+def encode(value: object, other: Callable[[object], object] = _refuse, use_up: bool = True) -> object:
     """Convert a value to types that JSON has. `other` is called to convert a value of an unknown type.
 
     Without `use_up`, an iterator counts as such a value, since reading it would leave it empty.
@@ -47,7 +47,7 @@ def encode(value: Any, other: Callable[[Any], Any] = _refuse, use_up: bool = Tru
     return items
 
 
-def decode_object(found: Dict[str, Any]) -> Any:
+def decode_object(found: Dict[str, Any]) -> object:
     """The object_hook with which json.load undoes encode."""
     if TAG not in found:
         return found
@@ -66,7 +66,7 @@ def _read_once(path: str) -> str:
         return file.read()
 
 
-def _ordered(content: Any) -> Any:
+def _ordered(content: Any) -> object:
     """Rebuild an ordered mapping with its own class, since Salt has several that it prints differently.
 
     Only modules that are already imported are searched, so the guest cannot make the host import one.
@@ -80,7 +80,7 @@ def _ordered(content: Any) -> Any:
     return mapping
 
 
-_DECODERS: Dict[str, Callable[[Any], Any]] = {
+_DECODERS: Dict[str, Callable[[Any], object]] = {
     "dict": dict,
     "ordered": _ordered,
     "tuple": tuple,

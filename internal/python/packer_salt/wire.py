@@ -2,7 +2,6 @@
 
 import json
 import os
-from typing import Any
 
 # With its header, a message stays within the 512 bytes that every pipe writes in one piece.
 PART = 470
@@ -20,7 +19,7 @@ class Channel:
             header = f"@@{self.token} {kind}:{os.getpid()}{more} "
             os.write(self.descriptor, header.encode("ascii") + data[start : start + PART] + b"\n")
 
-    def send_json(self, kind: str, value: Any) -> None:
+    def send_json(self, kind: str, value: object) -> None:
         self.send(kind, json.dumps(value, separators=(",", ":"), default=str, skipkeys=True))
 
 

@@ -25,7 +25,7 @@ def track() -> None:
     _wrap("NamedTemporaryFile", lambda made: made.name)
 
 
-def _wrap(name: str, path_of: Callable[[Any], Any]) -> None:
+def _wrap(name: str, path_of: Callable[[Any], str]) -> None:
     make = getattr(tempfile, name)
 
     @functools.wraps(make)

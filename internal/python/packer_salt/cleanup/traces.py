@@ -14,9 +14,10 @@ import shutil
 import socket
 import stat
 import sys
-from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from packer_salt import files, run
+from packer_salt.salt_types import Function, Low, Opts, Returned, Runner
 
 # The watch is saved in this file, so that it goes on after a reboot or a kill in the middle of a state.
 _RECORD = run.path("traces")
@@ -67,7 +68,7 @@ def _list_cache(cache: str) -> Tuple[List[str], Dict[str, Optional[List[int]]]]:
 
 
 class _Watch:
-    def __init__(self, record: Any) -> None:
+    def __init__(self, record: Dict[str, Any]) -> None:
         self.process = os.getpid()
         self.places = _Places(*record["places"])
         self.pidfile: str = record["pidfile"]
@@ -197,7 +198,7 @@ def _saved_watch() -> Optional[_Watch]:
         return _Watch(json.load(file))
 
 
-def _new_watch(guest_options: Dict[str, Any]) -> _Watch:
+def _new_watch(guest_options: Opts) -> _Watch:
     import salt.config
     import salt.syspaths
 
@@ -230,12 +231,12 @@ def watching() -> Iterator[None]:
 
     watch = _saved_watch()
 
-    def read_settings(apply: Callable[..., Any], overrides: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def read_settings(apply: Function, overrides: Optional[Opts] = None, *args: Any, **kwargs: Any) -> Returned:
         nonlocal watch
         watch = watch or _new_watch(overrides or {})
         return apply(overrides, *args, **kwargs)
 
-    def call_state(call: Callable[..., Any], runner: Any, low: Dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+    def call_state(call: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
         assert watch
         watch.look()
         try:

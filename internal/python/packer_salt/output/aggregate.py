@@ -6,13 +6,15 @@ We look for that effect, so a release without the fault gets no warning.
 
 import contextlib
 import logging
-from typing import Any, Dict, Iterator
+from typing import Iterator
+
+from packer_salt.salt_types import Low
 
 log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def watching(low: Dict[str, Any]) -> Iterator[None]:
+def watching(low: Low) -> Iterator[None]:
     """Watch a state while Salt deals with it."""
     uses_name = low.get("state") == "pkg" and not low.get("pkgs") and not low.get("sources")
     yield

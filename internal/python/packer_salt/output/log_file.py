@@ -1,15 +1,16 @@
 """Sends each state's whole result for log_file, in pieces, so that the plugin never holds a large result in memory."""
 
 from collections.abc import Mapping
-from typing import Any, Dict, Iterator
+from typing import Iterable, Iterator
 
+from packer_salt.salt_types import Result
 from packer_salt.wire import Channel
 
 # The most characters in a piece. A piece ends at a line break, unless one line is longer than this.
 PIECE = 64 << 10
 
 
-def send_state(channel: Channel, tag: str, result: Dict[str, Any]) -> None:
+def send_state(channel: Channel, tag: str, result: Result) -> None:
     parts = tag.split("_|-")
     shown = {"function": f"{parts[0]}.{parts[-1]}", "sls": result.get("__sls__")}
     shown.update({key: result.get(key) for key in ("name", "comment", "warnings", "changes")})
@@ -24,7 +25,7 @@ def send_state(channel: Channel, tag: str, result: Dict[str, Any]) -> None:
         channel.send_json("details", pending)
 
 
-def _describe(value: Any, indent: str) -> Iterator[str]:
+def _describe(value: Iterable[object], indent: str) -> Iterator[str]:
     """Yield a mapping or a list as indented text. Strings are not escaped, so that the plugin can find secrets."""
     for label, item in value.items() if isinstance(value, Mapping) else ((None, item) for item in value):
         yield f"{indent}-" if label is None else f"{indent}{label}:"

@@ -5,7 +5,9 @@ the error, with our addition, and suggests what to install. It does the same for
 """
 
 import re
-from typing import Any, Dict
+from typing import Dict
+
+from packer_salt.salt_types import Loader, Result, Returned
 
 # Salt's messages for a state function, and for an execution function in Jinja or module.run.
 _MISSING = re.compile(r"State '(\w+)\.\w+' was not found|(?:has no attribute '|Unavailable function: )(\w+)")
@@ -16,7 +18,7 @@ _NO_SALT_CALL = re.compile(r"\bsalt-call: (command |inaccessible or )?not found"
 reasons: Dict[str, str] = {}
 
 
-def explain_state(functions: Any, result: Dict[str, Any]) -> None:
+def explain_state(functions: Loader, result: Result) -> None:
     comment = result.get("comment")
     if result.get("result") is False and isinstance(comment, str):
         reasons[comment] = _reason(functions, comment)
@@ -25,13 +27,13 @@ def explain_state(functions: Any, result: Dict[str, Any]) -> None:
             reasons[comment] += "\nThere is no salt-call on the command's PATH"
 
 
-def explain_errors(functions: Any, returned: Any) -> None:
+def explain_errors(functions: Loader, returned: Returned) -> None:
     """Append the reasons to the list of errors that a state function returns when no state could run."""
     if isinstance(returned, list):
         returned[:] = [error + _reason(functions, error) if isinstance(error, str) else error for error in returned]
 
 
-def _reason(functions: Any, text: str) -> str:
+def _reason(functions: Loader, text: str) -> str:
     match = _MISSING.search(text)
     if not match:
         return ""

@@ -1,10 +1,11 @@
 """Reports each state to the plugin when it starts and when it ends."""
 
 import collections
-from typing import Any, Callable, Dict, List, Set, Tuple
+from typing import Any, Dict, List, Set, Tuple
 
 from packer_salt import hooks, run
 from packer_salt.output import aggregate, log, log_file, missing, results
+from packer_salt.salt_types import Function, Low, Result, Results, Returned, Runner
 
 
 def announce() -> None:
@@ -23,14 +24,14 @@ class _Announcer:
         self.depth = 0
         # This is the tag of the last state that has started at depth 0.
         self.outer = ""
-        self.ended: Set[Tuple[Any, str]] = set()
-        self.parallel: Dict[Tuple[Any, str], Dict[str, Any]] = {}
+        self.ended: Set[Tuple[Runner, str]] = set()
+        self.parallel: Dict[Tuple[Runner, str], Result] = {}
         # A cache for _which. It maps the id() of a list of chunks to that list, and to its chunks grouped by state id.
-        self.lists: Dict[int, Tuple[Any, Dict[Any, List[Any]]]] = {}
+        self.lists: Dict[int, Tuple[List[Low], Dict[object, List[Low]]]] = {}
 
     def call_chunk(
-        self, usual: Callable[..., Any], runner: Any, low: Any, running: Any, chunks: Any, *args: Any, **kwargs: Any
-    ) -> Any:
+        self, usual: Function, runner: Runner, low: Low, running: Results, chunks: List[Low], *args: Any, **kwargs: Any
+    ) -> Returned:
         tag = self.tag_of(low)
         results.known[tag] = {
             "__id__": low.get("__id__"),
@@ -53,7 +54,7 @@ class _Announcer:
                 self._end(runner, tag, result)
         return returned
 
-    def call(self, usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
+    def call(self, usual: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
         if self.tags:
             self._start(self.tags[-1], parallel=False)
         was_muted, log.muted = log.muted, log.muted or bool(low.get("no_log"))
@@ -64,7 +65,7 @@ class _Announcer:
             self.depth -= 1
             log.muted = was_muted
 
-    def reconcile(self, usual: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
+    def reconcile(self, usual: Function, runner: Runner, *args: Any, **kwargs: Any) -> Returned:
         """Report the parallel states that have ended. Salt's reconcile_procs fills in their results."""
         returned = usual(runner, *args, **kwargs)
         for key, result in list(self.parallel.items()):
@@ -72,7 +73,7 @@ class _Announcer:
                 self._end(runner, key[1], self.parallel.pop(key))
         return returned
 
-    def _which(self, low: Any, chunks: Any) -> str:
+    def _which(self, low: Low, chunks: List[Low]) -> str:
         """Return the function or name that distinguishes a state from others with the same id, or "" if it has none."""
         if id(chunks) not in self.lists:
             self.lists[id(chunks)] = chunks, collections.defaultdict(list)
@@ -94,7 +95,7 @@ class _Announcer:
             self.outer = tag
             run.channel().send_json("running", dict(results.identity(tag), __parallel__=parallel))
 
-    def _end(self, runner: Any, tag: str, result: Dict[str, Any]) -> None:
+    def _end(self, runner: Runner, tag: str, result: Result) -> None:
         missing.explain_state(runner.functions, result)
         slim = dict(results.slim_state(tag, result), **results.identity(tag), __nested__=self.depth > 0)
         run.channel().send_json("state", slim)

@@ -3,12 +3,13 @@
 import json
 import os
 import traceback
-from typing import Any, Callable, Optional
+from typing import Any, Optional
 
 from salt.exceptions import SaltRenderError
 
 from packer_salt import hooks
 from packer_salt.output import sensitive
+from packer_salt.salt_types import Function, Returned
 from packer_salt.wire import Channel, clip
 
 # Salt marks the faulty line of a template like this.
@@ -18,7 +19,7 @@ _LINE_LIMIT = 2000
 
 
 def watch(channel: Channel) -> None:
-    def render(usual: Callable[..., Any], template: Any, *args: Any, **kwargs: Any) -> Any:
+    def render(usual: Function, template: object, *args: Any, **kwargs: Any) -> Returned:
         saltenv = kwargs.get("saltenv") or (args[4] if len(args) > 4 else "base")
         # Salt renders the copy in its cache.
         _, cached, path = str(template).replace(os.sep, "/").partition(f"/files/{saltenv}/")
@@ -45,7 +46,7 @@ def watch(channel: Channel) -> None:
     hooks.wrap("render", render)
 
 
-def _check_includes(rendered: Any) -> None:
+def _check_includes(rendered: object) -> None:
     """Fail on an item of include that is no name. Salt would crash on it later, and name no file."""
     items = rendered.get("include") if isinstance(rendered, dict) else None
     for number, item in enumerate(items if isinstance(items, list) else [], 1):

@@ -1,8 +1,9 @@
 """Reduces the states' results to what the plugin needs, and shortens whatever could be huge."""
 
-from typing import Any, Dict, Iterator, List, Optional
+from typing import Dict, Iterator, List, Optional
 
 from packer_salt.output import missing
+from packer_salt.salt_types import Result, Returned
 from packer_salt.wire import clip
 
 # The most characters in a comment, a name or an error, and in the stdout or stderr of a failed command.
@@ -10,31 +11,32 @@ TEXT_LIMIT = 256 << 10
 OUTPUT_LIMIT = 32 << 10
 
 # Each state's id and SLS, by its tag. Salt's result lacks these if the state's function was not found.
-known: Dict[str, Dict[str, Any]] = {}
+known: Dict[str, Dict[str, object]] = {}
 # For a state that runs others, as state.sls does: the reduced results of those that have failed, by the outer tag.
-failed_within: Dict[str, List[Dict[str, Any]]] = {}
+failed_within: Dict[str, List[Result]] = {}
 
 
-def is_under_way(result: Dict[str, Any]) -> bool:
+def is_under_way(result: Result) -> bool:
     """Return whether this is the placeholder result of a parallel state that is still running."""
     return result.get("result") is None and "in a separate process" in str(result.get("comment"))
 
 
-def of_state(returned: Any, tag: str) -> Any:
+def of_state(returned: Returned, tag: str) -> Optional[Result]:
     """Return a state's result, or None, from what Salt's call_chunk returns. Salt 3008 returns a tuple."""
-    return (returned[0] if isinstance(returned, tuple) else returned).get(tag)
+    running: Dict[str, Result] = returned[0] if isinstance(returned, tuple) else returned
+    return running.get(tag)
 
 
-def comment(result: Dict[str, Any]) -> str:
+def comment(result: Result) -> str:
     text = result.get("comment")
     return "\n".join(map(str, text)) if isinstance(text, list) else str(text or "")
 
 
-def identity(tag: str) -> Dict[str, Any]:
+def identity(tag: str) -> Dict[str, object]:
     return dict({key: _text(value, TEXT_LIMIT) for key, value in known[tag].items()}, __tag__=tag)
 
 
-def slim_result(returned: Any) -> Any:
+def slim_result(returned: Returned) -> Returned:
     if not isinstance(returned, dict):
         return _text(returned, TEXT_LIMIT)
     # Salt leaves this mark in the result if the last state fails hard.
@@ -42,11 +44,11 @@ def slim_result(returned: Any) -> Any:
     return {tag: slim_state(tag, state) if isinstance(state, dict) else state for tag, state in states.items()}
 
 
-def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
+def slim_state(tag: str, state: Result) -> Result:
     """Return a state's result. Of its changes, keep only the packages and both ends of a failed command's output."""
     state = {**known.get(tag, {}), **state}
     names = ("__id__", "__sls__", "__which__", "name", "warnings", "duration")
-    slim = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
+    slim: Result = {key: _text(state.get(key), TEXT_LIMIT) for key in names}
     text = comment(state)
     if missing.reasons.get(text):
         text = text.rstrip() + missing.reasons[text]
@@ -69,7 +71,7 @@ def slim_state(tag: str, state: Dict[str, Any]) -> Dict[str, Any]:
     return slim
 
 
-def for_replay(tag: str, result: Dict[str, Any]) -> Dict[str, Any]:
+def for_replay(tag: str, result: Result) -> Result:
     """Return as much of a result as Salt's requisites and our report need after a reboot."""
     kept = {name: value for name, value in slim_state(tag, result).items() if value is not None}
     kept.update(result=result.get("result"), __replayed__=True)
@@ -87,7 +89,7 @@ def for_replay(tag: str, result: Dict[str, Any]) -> Dict[str, Any]:
     return kept
 
 
-def _command(changes: Any) -> Optional[Dict[str, Any]]:
+def _command(changes: object) -> Optional[Dict[str, object]]:
     """Return the part of a state's changes that has a command's exit code and output. module.run nests it."""
     for found in [changes, *changes.values()] if isinstance(changes, dict) else []:
         if isinstance(found, dict) and ("stdout" in found or "stderr" in found or "retcode" in found):
@@ -95,7 +97,7 @@ def _command(changes: Any) -> Optional[Dict[str, Any]]:
     return None
 
 
-def _packages(tag: str, state: Dict[str, Any]) -> Iterator[Dict[str, str]]:
+def _packages(tag: str, state: Result) -> Iterator[Dict[str, str]]:
     changes = state.get("changes")
     if state.get("result") is None or not isinstance(changes, dict):
         return
@@ -114,7 +116,7 @@ def _packages(tag: str, state: Dict[str, Any]) -> Iterator[Dict[str, str]]:
                     yield from _packages(str(inner_tag), inner) if isinstance(inner, dict) else []
 
 
-def _versions(changes: Any) -> Iterator[Dict[str, str]]:
+def _versions(changes: object) -> Iterator[Dict[str, str]]:
     for name, change in changes.items() if isinstance(changes, dict) else []:
         if not isinstance(change, dict):
             continue
@@ -129,7 +131,7 @@ def _versions(changes: Any) -> Iterator[Dict[str, str]]:
             yield {"name": str(name), "old": old, "new": new}
 
 
-def _text(value: Any, limit: int) -> Any:
+def _text(value: object, limit: int) -> object:
     if isinstance(value, list):
         return [_text(item, limit) for item in value]
     return None if value is None else clip(str(value), limit)

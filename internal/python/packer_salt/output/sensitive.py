@@ -6,9 +6,10 @@ Salt may log a value while it renders. So the plugin holds Salt's output back fr
 
 import fnmatch
 from collections.abc import Mapping
-from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, Set, Tuple
 
 from packer_salt import hooks
+from packer_salt.salt_types import Function, Pillar, Returned
 from packer_salt.wire import Channel
 
 # A list's index is optional in a path, so each nested list doubles the number of paths to a value. This limits it.
@@ -16,12 +17,12 @@ _MAX_SPELLINGS = 64
 _SEQUENCES = (list, tuple, set, frozenset)
 
 
-def watch(patterns: Optional[List[str]], channel: Channel) -> None:
+def watch(patterns: List[str], channel: Channel) -> None:
     if not patterns:
         return
     depth = 0
 
-    def render_and_send(render: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def render_and_send(render: Function, *args: Any, **kwargs: Any) -> Returned:
         nonlocal depth
         # A pillar file may call a function that renders the pillar.
         if depth:
@@ -35,7 +36,7 @@ def watch(patterns: Optional[List[str]], channel: Channel) -> None:
             raise
         finally:
             depth = 0
-        channel.send_json("secrets", find(pillar, patterns or []))
+        channel.send_json("secrets", find(pillar, patterns))
         return pillar
 
     hooks.wrap("pillar", render_and_send)
@@ -43,11 +44,11 @@ def watch(patterns: Optional[List[str]], channel: Channel) -> None:
     channel.send("pillar", "follows")
 
 
-def find(pillar: Any, patterns: List[str]) -> Dict[str, Any]:
+def find(pillar: Pillar, patterns: List[str]) -> Dict[str, object]:
     values: Set[str] = set()
     matched: Set[str] = set()
 
-    def visit(value: Any, paths: List[str], covered: bool) -> None:
+    def visit(value: object, paths: List[str], covered: bool) -> None:
         matching = {p for p in patterns for path in paths if p == path or fnmatch.fnmatchcase(path, p)}
         matched.update(matching)
         covered = covered or bool(matching)
@@ -62,10 +63,10 @@ def find(pillar: Any, patterns: List[str]) -> Dict[str, Any]:
     return {"values": sorted(values), "matched": sorted(matched), "complete": "_errors" not in pillar}
 
 
-def all_values(pillar: Any) -> List[Dict[str, str]]:
+def all_values(pillar: Pillar) -> List[Dict[str, str]]:
     """Return each value in the pillar with its path, from which the plugin tells whether it is a secret."""
 
-    def visit(value: Any, path: str) -> Iterator[Dict[str, str]]:
+    def visit(value: object, path: str) -> Iterator[Dict[str, str]]:
         for text in _texts(value):
             yield {"path": path, "value": text}
         for item_paths, item in _items(value, [path]):
@@ -74,7 +75,7 @@ def all_values(pillar: Any) -> List[Dict[str, str]]:
     return list(visit(pillar, ""))
 
 
-def _texts(value: Any) -> List[str]:
+def _texts(value: object) -> List[str]:
     """Return how a single value is printed, or nothing for a collection, a boolean or None."""
     if isinstance(value, bytes):
         # Bytes that are not UTF-8 are printed with escapes.
@@ -82,7 +83,7 @@ def _texts(value: Any) -> List[str]:
     return [] if value is None or isinstance(value, (bool, Mapping, *_SEQUENCES)) else [str(value)]
 
 
-def _items(value: Any, paths: List[str]) -> Iterator[Tuple[List[str], Any]]:
+def _items(value: object, paths: List[str]) -> Iterator[Tuple[List[str], object]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield [f"{path}:{key}" for path in paths], item

@@ -5,6 +5,7 @@ from typing import Any, Callable
 
 from packer_salt import hooks, run
 from packer_salt.output import log
+from packer_salt.salt_types import Returned, Terminal
 from packer_salt.wire import clip
 
 # The most characters of a line that are shown.
@@ -15,13 +16,13 @@ def show_output() -> None:
     hooks.wrap("terminal", _open_terminal)
 
 
-def _open_terminal(usual: Callable[..., None], terminal: Any, *args: Any, **kwargs: Any) -> None:
+def _open_terminal(usual: Callable[..., None], terminal: Terminal, *args: Any, **kwargs: Any) -> None:
     # With True, Salt would write to its own stdout and stderr.
     streams = {name: _Lines() for name in ("stream_stdout", "stream_stderr") if kwargs.get(name) is True}
     usual(terminal, *args, **{**kwargs, **streams})
     close_terminal = terminal.close
 
-    def close(*args: Any, **kwargs: Any) -> Any:
+    def close(*args: Any, **kwargs: Any) -> Returned:
         for stream in streams.values():
             stream.close()
         return close_terminal(*args, **kwargs)

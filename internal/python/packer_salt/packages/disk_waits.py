@@ -9,6 +9,7 @@ import re
 from typing import Any, Callable, Iterator
 
 from packer_salt import hooks
+from packer_salt.salt_types import Command, Process
 
 _SETTINGS = [
     "DPkg::Options::=--force-unsafe-io",
@@ -52,13 +53,13 @@ def _sync() -> None:
         _needs_sync = False
 
 
-def _changes_packages(args: Any) -> bool:
+def _changes_packages(args: Command) -> bool:
     # Under systemd, Salt puts systemd-run and its options in front.
     is_apt_get = isinstance(args, list) and "apt-get" in args and args[0] in ("apt-get", "systemd-run")
     return is_apt_get and args[-1] not in ("update", "clean")
 
 
-def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs: Any) -> None:
+def _start_command(start: Callable[..., None], process: Process, args: Command, **kwargs: Any) -> None:
     global _needs_sync
     if _skipping and _changes_packages(args):
         at = args.index("apt-get") + 1

@@ -9,11 +9,12 @@ import functools
 import itertools
 import logging
 import os
-from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set
+from typing import Any, Callable, Iterable, Iterator, List, Optional, Set
 
 from packer_salt import hooks, run
 from packer_salt.packages import apt, apt_plan, disk_waits, downloads, joinable
 from packer_salt.packages.transaction import Module, Transaction
+from packer_salt.salt_types import Function, Low, Results, Returned, Runner
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ _transaction: Optional[Transaction] = None
 # The tags of the states that have to run by themselves, or that Salt will not run at all.
 _left_out: Set[str] = set()
 # The lists of states that Salt is going through. A state that applies others, as state.sls does, adds one.
-_state_lists: List[Any] = []
+_state_lists: List[List[Low]] = []
 
 
 @contextlib.contextmanager
@@ -55,13 +56,13 @@ def _out_of_order() -> Exception:
     return run.Refusal("fast_packages: Salt did not run the package states in the expected order; unset the option")
 
 
-def _refresh_modules(usual: Callable[..., None], runner: Any) -> None:
+def _refresh_modules(usual: Callable[..., None], runner: Runner) -> None:
     """Salt reloads all its modules after each state that has installed something. Do that once, after the row."""
     if not _transaction:
         usual(runner)
 
 
-def _call_list(usual: Callable[..., Any], runner: Any, chunks: Any, *args: Any, **kwargs: Any) -> Any:
+def _call_list(usual: Function, runner: Runner, chunks: List[Low], *args: Any, **kwargs: Any) -> Returned:
     _state_lists.append(chunks)
     try:
         return usual(runner, chunks, *args, **kwargs)
@@ -69,7 +70,7 @@ def _call_list(usual: Callable[..., Any], runner: Any, chunks: Any, *args: Any, 
         _state_lists.pop()
 
 
-def _call(main_process: int, usual: Callable[..., Any], runner: Any, low: Any, *args: Any, **kwargs: Any) -> Any:
+def _call(main_process: int, usual: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
     global _transaction
     # A parallel state may apply others in its own process. Nothing would sync the disk after those.
     if os.getpid() != main_process:
@@ -102,7 +103,7 @@ def _call(main_process: int, usual: Callable[..., Any], runner: Any, low: Any, *
     return result
 
 
-def _uses_apt(runner: Any) -> bool:
+def _uses_apt(runner: Runner) -> bool:
     functions = hooks.functions_of_states(runner)
     if "pkg.install" not in functions or "pkg.installed" not in runner.states:
         return False
@@ -119,7 +120,7 @@ def _warn_once(text: str) -> None:
     log.warning("fast_packages: %s", text)
 
 
-def _install(pkg: Module, runner: Any, low: Any, chunks: Any, running: Any, **arguments: Any) -> Any:
+def _install(pkg: Module, runner: Runner, low: Low, chunks: List[Low], running: Results, **arguments: Any) -> Returned:
     """Stand in for pkg.install, which a state calls only if it lacks a package."""
     global _transaction
     if not _transaction:
@@ -136,7 +137,7 @@ def _install(pkg: Module, runner: Any, low: Any, chunks: Any, running: Any, **ar
     return _transaction.install(**arguments)
 
 
-def _allows_joining(runner: Any) -> bool:
+def _allows_joining(runner: Runner) -> bool:
     option_of = hooks.functions_of_states(runner)["config.option"]
     obstacles = {
         # Any state may be the last that runs.
@@ -153,7 +154,7 @@ def _allows_joining(runner: Any) -> bool:
     return True
 
 
-def _plan(pkg: Module, runner: Any, row: List[Dict[str, Any]]) -> Optional[Transaction]:
+def _plan(pkg: Module, runner: Runner, row: List[Low]) -> Optional[Transaction]:
     # A state that refreshes the package lists starts a new row.
     refreshes = hooks.get("pending-refresh")
     row = [row[0], *itertools.takewhile(lambda low: not refreshes(runner.opts, low.get("refresh")), row[1:])]

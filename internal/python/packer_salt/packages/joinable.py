@@ -2,10 +2,11 @@
 
 import multiprocessing
 import re
-from typing import Any, Dict, Iterator, List
+from typing import Iterator, List
 
 from packer_salt import hooks
 from packer_salt.output import results
+from packer_salt.salt_types import Low, Results, Runner
 
 # A state with any other key runs by itself.
 _JOINABLE_KEYS = {
@@ -18,7 +19,7 @@ _JOINABLE_KEYS = {
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]")
 
 
-def packages(low: Dict[str, Any]) -> List[str]:
+def packages(low: Low) -> List[str]:
     """Return the packages of a state whose arguments allow joining it, or else nothing."""
     if (low["state"], low["fun"]) != ("pkg", "installed") or not set(low) <= _JOINABLE_KEYS:
         return []
@@ -30,7 +31,7 @@ def packages(low: Dict[str, Any]) -> List[str]:
     return names if len(set(names)) == len(names) else []
 
 
-def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> Iterator[Dict[str, Any]]:
+def followers(runner: Runner, first: Low, chunks: List[Low], running: Results) -> Iterator[Low]:
     """Yield the states that can join `first`, the one that is running."""
     tag_of = hooks.get("state-tag")
     remaining = (low for low in chunks if tag_of(low) not in running)
@@ -52,13 +53,13 @@ def followers(runner: Any, first: Any, chunks: Any, running: Dict[str, Any]) -> 
         previous = low
 
 
-def _parallel_state_runs(running: Dict[str, Any]) -> bool:
+def _parallel_state_runs(running: Results) -> bool:
     # A parallel state of this list of states shows in `running`. One of an enclosing state.sls shows only as a process.
     under_way = any(results.is_under_way(result) for result in running.values() if isinstance(result, dict))
     return under_way or bool(multiprocessing.active_children())
 
 
-def _requisites_are_met(runner: Any, low: Any, running: Any, chunks: Any) -> bool:
+def _requisites_are_met(runner: Runner, low: Low, running: Results, chunks: List[Low]) -> bool:
     if hooks.needed("requisites"):
         return bool(hooks.get("requisites")(runner, low, running)[0] == "met")
     return bool(hooks.get("old-requisites")(runner, low, running, chunks)[0] == "met")

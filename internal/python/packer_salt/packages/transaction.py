@@ -4,20 +4,21 @@ Salt's pkg.installed still runs for each state, and makes its result. It gets ou
 pkg.list_pkgs, in which a package appears only once its state has asked for it.
 """
 
-from typing import Any, Callable, Dict, List, NamedTuple, Optional
+from typing import Any, Dict, List, NamedTuple, Optional
 
 from salt.exceptions import CommandExecutionError
 
 from packer_salt import run
 from packer_salt.packages import apt, apt_plan
+from packer_salt.salt_types import Function, Keywords
 
 
 class Module(NamedTuple):
     """The functions of Salt's own module pkg."""
 
-    install: Callable[..., Any]
-    list_pkgs: Callable[..., Any]
-    refresh_db: Callable[..., Any]
+    install: Function
+    list_pkgs: Function
+    refresh_db: Function
 
 
 class Transaction:
@@ -32,7 +33,7 @@ class Transaction:
         # After a failed joint install, this turns true at the first state that lacks a package.
         self.one_by_one = False
 
-    def commit(self, arguments: Dict[str, Any]) -> None:
+    def commit(self, arguments: Keywords) -> None:
         """Install all packages, with the arguments that the first state has for pkg.install."""
         targets = [name for share in self.waiting.values() for name in share.targets]
         run.channel().send("note", f"Installing the packages of {len(self.waiting)} states together")
@@ -53,11 +54,11 @@ class Transaction:
         else:
             run.channel().send("note", "The joint install has failed, so these states now run one by one")
 
-    def list_pkgs(self, *args: Any, **kwargs: Any) -> Dict[str, Any]:
+    def list_pkgs(self, *args: Any, **kwargs: Any) -> Dict[str, str]:
         listed = self.pkg.list_pkgs(*args, **kwargs)
         return {name: version for name, version in listed.items() if name not in self.hidden}
 
-    def install(self, **arguments: Any) -> Dict[str, Any]:
+    def install(self, **arguments: Any) -> Dict[str, Dict[str, str]]:
         """Stand in for pkg.install in the state that is running, and return that state's changes."""
         share = next(iter(self.waiting.values()))
         before = self.list_pkgs()

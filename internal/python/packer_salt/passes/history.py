@@ -2,16 +2,17 @@
 
 import collections
 import itertools
-from typing import Any, Deque, Dict, List, Set, Tuple
+from typing import Deque, Dict, List, Set, Tuple, Union
 
 from packer_salt.passes.journal import Record
+from packer_salt.passes.memory import Memory
 
 
 class History:
     def __init__(self, passes: List[List[Record]]) -> None:
         # When each state last succeeded with changes, in an earlier pass. Time is counted in records.
         self.changed_at: Dict[str, int] = {}
-        self._caught_up_at: Dict[Any, int] = {}
+        self._caught_up_at: Dict[Union[str, Tuple[str, str]], int] = {}
         # The identities of the states that may have made changes before they failed or were cut off.
         self.unreported: Set[str] = set()
         # Those of the states that failed after doing enough to satisfy their own unless, onlyif or creates.
@@ -21,7 +22,7 @@ class History:
         # The states that have been started or skipped, and have not failed since.
         self.started_or_passed: Set[str] = set()
         # What each state has last changed in the environment variables.
-        self.environ: Dict[str, Record] = {}
+        self.environ: Dict[str, Memory] = {}
         # The last rendering of each list of states, by its scope and its number in that scope.
         self.last_plans: Dict[Tuple[str, int], Record] = {}
         # Those of them that have not succeeded as a whole.

@@ -18,11 +18,39 @@ import functools
 import json
 import os
 import shutil
-from typing import IO, Any, Dict, List, Optional
+from typing import IO, List, Optional
 
 from packer_salt import run, values
+from packer_salt.passes.memory import Memory
+from packer_salt.salt_types import Result
+from packer_salt.typed_dict import TypedDict
 
-Record = Dict[str, Any]
+
+class Record(TypedDict, total=False):
+    """Each kind has only some of the fields. tracking.py explains keys, scopes and identities."""
+
+    kind: str
+    # begin: the minion's id.
+    id: str
+    # plan: the list's number among those of its scope, the digest of the trees, and the states as plans.py packs them.
+    scope: str
+    number: int
+    digest: str
+    plan: str
+    # started, returned and ended.
+    key: str
+    identity: str
+    # returned: what the call has changed in Salt's memory and, if the guest may reboot, the call's key and result.
+    memory: Memory
+    call: str
+    result: Result
+    # ended: history.py shows what follows from these. `requisites` is a digest.
+    requisites: str
+    succeeded: bool
+    changed: bool
+    after_failure: bool
+    half_done: bool
+    finished: bool
 
 
 @functools.lru_cache(maxsize=None)
@@ -51,7 +79,7 @@ def passes() -> List[List[Record]]:
     return found
 
 
-def add(kind: str, **fields: Any) -> None:
+def add(kind: str, **fields: object) -> None:
     line = json.dumps(dict(fields, kind=kind), separators=(",", ":"))
     run.channel().send("journal", line)
     _append(line)

@@ -7,16 +7,16 @@ rest of them have yet to run, and the changes of the finished ones may have yet 
 import collections
 import fnmatch
 import re
-from typing import Any, Callable, Dict, List, Set, Tuple
+from typing import Callable, Dict, List, Set, Tuple
 
 from packer_salt import hooks, run
+from packer_salt.salt_types import Low, Runner
 
-Low = Dict[str, Any]
 # This key marks a finished state that Jinja has renamed since. It is never called again, but its changes still count.
 SUPERSEDED = "__superseded__"
 
 
-def requisites(low: Low) -> Dict[str, List[Any]]:
+def requisites(low: Low) -> Dict[str, List[object]]:
     keywords = hooks.get("requisite-names") | hooks.get("reverse-requisite-names")
     return {key: value for key, value in low.items() if key in keywords and isinstance(value, list)}
 
@@ -36,7 +36,7 @@ class Comparison:
         # The new tag of each renamed state, by its old one.
         self.renamed = _renamed(self.gone, {tag: low for tag, low in self.new.items() if tag not in self.old})
 
-    def put_back(self, runner: Any, chunks: List[Low]) -> List[str]:
+    def put_back(self, runner: Runner, chunks: List[Low]) -> List[str]:
         """Add to chunks what they lack of the earlier rendering, and return the tags of the states that this adds."""
         missing = {tag: self._with_new_names(low) for tag, low in self.gone.items() if tag not in self.renamed}
         for tag in self.renamed:
@@ -57,7 +57,7 @@ class Comparison:
         pairs = [(self.old[old], self.new[new]) for old, new in self.renamed.items()]
         names = {str(old[key]): new[key] for old, new in pairs for key in ("name", "__id__")}
 
-        def rename(item: Any) -> Any:
+        def rename(item: object) -> object:
             if isinstance(item, dict):
                 return {kind: name if kind == "sls" else rename(name) for kind, name in item.items()}
             return names.get(str(item), item)
@@ -121,7 +121,7 @@ def _restore_requisites(low: Low, earlier: Low, names: Set[str]) -> bool:
     return lacked
 
 
-def _names_a_state(item: Any, names: Set[str]) -> bool:
+def _names_a_state(item: object, names: Set[str]) -> bool:
     patterns = map(str, item.values() if isinstance(item, dict) else [item])
     return all(pattern in names or fnmatch.filter(names, pattern) for pattern in patterns)
 
@@ -136,7 +136,7 @@ def _merged_order(old: List[str], new: List[str], renamed: Dict[str, str]) -> Li
     return sorted(places, key=places.__getitem__)
 
 
-def _sort(runner: Any, chunks: List[Low]) -> List[Low]:
+def _sort(runner: Runner, chunks: List[Low]) -> List[Low]:
     """Let Salt link the requisites anew, while it keeps this order as far as they allow."""
     for place, low in enumerate(chunks, 1):
         low["order"] = place

@@ -2,10 +2,11 @@
 
 import functools
 import os
-from typing import Any, Callable, Dict
+from typing import Any, Dict
 
 from packer_salt import hooks, run
 from packer_salt.passes import journal, memory
+from packer_salt.salt_types import Function, Loader, Returned
 
 
 def continue_last_pass() -> None:
@@ -32,14 +33,14 @@ def leave_package_lists_alone() -> None:
     os.environ["APT_CONFIG"] = own
 
 
-def _load_without_refresh(load: Callable[..., Any], loader: Any, *args: Any, **kwargs: Any) -> Any:
+def _load_without_refresh(load: Function, loader: Loader, *args: Any, **kwargs: Any) -> Returned:
     loaded = load(loader, *args, **kwargs)
     functions = hooks.loaded_functions(loader)
     refresh = functions.get("pkg.refresh_db")
     if refresh and refresh.__globals__.get("refresh_db") is refresh:
 
         @functools.wraps(refresh)
-        def skip(*args: Any, **kwargs: Any) -> Dict[str, Any]:
+        def skip(*args: Any, **kwargs: Any) -> Dict[str, bool]:
             return {}
 
         # The module's other functions call it by its global name.

@@ -5,17 +5,16 @@ never reached. We do not look at the kind of requisite. We show Salt the earlier
 """
 
 import functools
-from typing import Any, Callable, Dict, List, Set
+from typing import Any, Callable, List, Set
 
 from packer_salt import hooks
-from packer_salt.passes.tracking import Low, Tracker
-
-Results = Dict[str, Any]
+from packer_salt.passes.tracking import Tracker
+from packer_salt.salt_types import Function, Low, Result, Results, Returned, Runner
 
 
 def check_requisites(
-    tracker: Tracker, usual: Callable[..., Any], runner: Any, low: Low, running: Results, *args: Any, **kwargs: Any
-) -> Any:
+    tracker: Tracker, usual: Function, runner: Runner, low: Low, running: Results, *args: Any, **kwargs: Any
+) -> Returned:
     # The first call finds the requisites, and waits for those that run in parallel.
     answer = usual(runner, low, running, *args, **kwargs)
     if not tracker.history.changed_at or not tracker.follows(runner) or not answer[1]:
@@ -28,19 +27,19 @@ def check_requisites(
 
 
 def _with_changes_since(tracker: Tracker, results: Results, since: int) -> Results:
-    def show(tag: str, result: Any) -> Any:
+    def show(tag: str, result: Result) -> Result:
         pending = tracker.history.changed_at.get(tracker.key(tag), 0) > since
         return dict(result, changes={"pending": True}) if pending and not result["changes"] else result
 
     return {tag: show(tag, result) for tag, result in results.items()}
 
 
-def call_listen(tracker: Tracker, usual: Callable[..., Any], runner: Any, chunks: List[Low], running: Results) -> Any:
+def call_listen(tracker: Tracker, usual: Function, runner: Runner, chunks: List[Low], running: Results) -> Returned:
     """Salt finds all triggered listeners at once. So ask it which ones the changes since a time would trigger."""
     if not tracker.history.changed_at or not tracker.follows(runner):
         return usual(runner, chunks, running)
 
-    def listen(since: int, run_listeners: Callable[[List[Low]], Results]) -> Any:
+    def listen(since: int, run_listeners: Callable[[List[Low]], Results]) -> Returned:
         runner.call_chunks = run_listeners
         try:
             return usual(runner, chunks, _with_changes_since(tracker, running, since))

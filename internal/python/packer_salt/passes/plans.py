@@ -3,11 +3,11 @@
 import base64
 import json
 import zlib
-from typing import Any, Dict, List, NamedTuple
+from typing import Dict, List, NamedTuple
 
 from packer_salt import values
+from packer_salt.salt_types import Low
 
-Low = Dict[str, Any]
 # This key marks a state with an argument that we cannot keep, such as an iterator from a Python SLS file.
 INCOMPLETE = "__incomplete__"
 
@@ -28,7 +28,7 @@ def unpack(packed: str) -> Plan:
     return Plan(*json.loads(zlib.decompress(base64.b64decode(packed)), object_hook=values.decode_object))
 
 
-def _storable(low: Low) -> Any:
+def _storable(low: Low) -> object:
     try:
         return values.encode(low, use_up=False)
     except TypeError:

@@ -17,9 +17,7 @@ from packer_salt.output import results
 from packer_salt.packages import fast_packages
 from packer_salt.passes import journal, left_out, memory, plans
 from packer_salt.passes.history import History
-
-Low = Dict[str, Any]
-Result = Dict[str, Any]
+from packer_salt.salt_types import Function, Low, Result, Returned, Runner
 
 _HALF_DONE = (
     "This state has failed in an earlier pass or attempt, but got far enough that its own unless, onlyif or creates "
@@ -35,14 +33,14 @@ _LEFT_OUT = (
 )
 
 
-def _digest(*parts: Any) -> str:
+def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode("ascii")).hexdigest()[:16]
 
 
 class _State:
     """A state that Salt is dealing with."""
 
-    def __init__(self, runner: Any, low: Low, key: str, identity: str, requisites: str) -> None:
+    def __init__(self, runner: Runner, low: Low, key: str, identity: str, requisites: str) -> None:
         self.runner, self.low, self.key, self.identity, self.requisites = runner, low, key, identity, requisites
         # Whether Salt has called a function for it, and whether that call is under way.
         self.called = self.in_call = False
@@ -61,14 +59,14 @@ class Tracker:
         self.going_down = going_down
         self.tag_of = hooks.get("state-tag")
         # Salt has a runner, which is a State object, for each run. The main one applies the block's states.
-        self.main: Any = None
-        self.runners: Set[Any] = set()
+        self.main: Optional[Runner] = None
+        self.runners: Set[Runner] = set()
         self.runs_in: Dict[str, int] = collections.Counter()
         self.rendering = 0
         # Salt deals with a state's requisites, and with nested states, while it deals with the state itself.
         self.stack: List[_State] = []
         self.parallel: List[Tuple[_State, Result]] = []
-        self.ended: Set[Tuple[Any, str]] = set()
+        self.ended: Set[Tuple[Runner, str]] = set()
         self.any_failed = False
         # The identity of each rendered state, and a digest of its requisites, by its key.
         self.planned: Dict[str, Tuple[str, str]] = {}
@@ -87,18 +85,18 @@ class Tracker:
     def caught_up_at(self, tag: str) -> int:
         return self.history.caught_up_at(*self._describe(tag))
 
-    def follows(self, runner: Any) -> bool:
+    def follows(self, runner: Runner) -> bool:
         """A run that Jinja starts belongs to the rendering, and one with test=True does nothing."""
         return (runner is self.main or bool(self._scope())) and not runner.opts.get("test")
 
-    def render(self, usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def render(self, usual: Function, *args: Any, **kwargs: Any) -> Returned:
         self.rendering += 1
         try:
             return usual(*args, **kwargs)
         finally:
             self.rendering -= 1
 
-    def call_chunks(self, usual: Callable[..., Any], runner: Any, chunks: List[Low], *args: Any, **kwargs: Any) -> Any:
+    def call_chunks(self, usual: Function, runner: Runner, chunks: List[Low], *args: Any, **kwargs: Any) -> Returned:
         if self.main is None and not self.rendering:
             self.main = runner
         # A runner's later lists have the listeners.
@@ -107,7 +105,7 @@ class Tracker:
             self._plan(runner, chunks)
         return usual(runner, chunks, *args, **kwargs)
 
-    def _plan(self, runner: Any, chunks: List[Low]) -> None:
+    def _plan(self, runner: Runner, chunks: List[Low]) -> None:
         scope, digest = self._scope(), run.settings().tree_digest
         number = self.runs_in[scope]
         self.runs_in[scope] += 1
@@ -144,7 +142,7 @@ class Tracker:
     def _is_stood_in_for(self, key: str, low: Low) -> bool:
         return bool(self.history.calls.get(key)) or key in self.put_back and self._is_finished(low)
 
-    def call_chunk(self, usual: Callable[..., Any], runner: Any, low: Low, *args: Any, **kwargs: Any) -> Any:
+    def call_chunk(self, usual: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
         if not self.follows(runner):
             return usual(runner, low, *args, **kwargs)
         tag = self.tag_of(low)
@@ -163,7 +161,7 @@ class Tracker:
                 self._end(state, result)
         return returned
 
-    def reconcile(self, usual: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
+    def reconcile(self, usual: Function, runner: Runner, *args: Any, **kwargs: Any) -> Returned:
         """Salt's reconcile_procs fills in the results of the parallel states that have ended."""
         returned = usual(runner, *args, **kwargs)
         ended = [entry for entry in self.parallel if not results.is_under_way(entry[1])]
@@ -173,7 +171,7 @@ class Tracker:
             self._end(state, result)
         return returned
 
-    def call(self, usual: Callable[..., Any], runner: Any, low: Low, *args: Any, **kwargs: Any) -> Any:
+    def call(self, usual: Callable[..., Result], runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Result:
         state = self.stack[-1] if self.stack else None
         # A retry, and a nested state.single, are parts of the call that is under way.
         if not state or state.in_call or state.runner is not runner:
@@ -203,7 +201,7 @@ class Tracker:
         if is_outdated and state.low["state"] == "test" and result.get("result") is False:
             result.update(result=True, changes={}, comment="Jinja has left this state out since an earlier pass.")
 
-    def _stand_in(self, state: _State, low: Low, call: Callable[[Low], Any]) -> Optional[Result]:
+    def _stand_in(self, state: _State, low: Low, call: Callable[[Low], Result]) -> Optional[Result]:
         """Return the result of a call that must not be made, or None."""
         left_out_by_jinja = state.key in self.put_back and low["fun"] != "mod_watch"
         # Salt calls a state with onchanges only if it is triggered, and then it has new work.

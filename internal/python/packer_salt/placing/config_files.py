@@ -9,9 +9,10 @@ import contextlib
 import json
 import os
 import shutil
-from typing import Any, Callable, Iterator, Optional
+from typing import Callable, Iterator, Optional
 
 from packer_salt import files
+from packer_salt.salt_types import Returned
 
 
 class ConfigFile:
@@ -129,10 +130,10 @@ def _with_saved_grains(original: bytes, placed: bytes, current: bytes) -> bytes:
     # Import Salt only here. The rest of the cleanup has to work even if a state has removed Salt.
     import salt.utils.yaml
 
-    def dump(grains: Any) -> bytes:
+    def dump(grains: object) -> bytes:
         return str(salt.utils.yaml.safe_dump(grains, default_flow_style=False)).encode("utf-8")
 
-    def load(text: bytes) -> Any:
+    def load(text: bytes) -> Returned:
         try:
             return salt.utils.yaml.safe_load(text) or {}
         except salt.utils.yaml.YAMLError:

@@ -9,18 +9,35 @@ import json
 import os
 import shutil
 import stat
-from typing import Any, Dict, Iterable, List
+from typing import Dict, Iterable, List
 
 from packer_salt import files, run
 from packer_salt.files import below, is_file, is_folder
 from packer_salt.placing.config_files import ConfigFile
 from packer_salt.placing.trees import Tree
+from packer_salt.typed_dict import TypedDict
 
 # Our own files, and what Python writes beside a pillar file that starts with #!py.
 _NOT_NEEDED = (files.OWN_PREFIX, "packer-salt-", "__pycache__")
 
 
-def take(roots: List[str], trees: List[Tree], config_files: List[ConfigFile], final: bool) -> Dict[str, Any]:
+class _Entry(TypedDict):
+    # A file's checksum, or what _describe says of any other path.
+    content: str
+    mode: int
+    # The ids of the user and the group.
+    owner: List[int]
+
+
+class Inventory(TypedDict):
+    # Whether it was taken after the states had stopped.
+    final: bool
+    roots: List[str]
+    paths: Dict[str, _Entry]
+    records: Dict[str, files.Record]
+
+
+def take(roots: List[str], trees: List[Tree], config_files: List[ConfigFile], final: bool) -> Inventory:
     config_paths = {path for file in config_files for path in (file.path, os.path.realpath(file.path))}
     paths = config_paths | {path for root in set(roots) if os.path.isdir(root) for path in _paths_in(root)}
     records = [*(tree.record for tree in trees), *(file.record for file in config_files)]
@@ -35,13 +52,14 @@ def take(roots: List[str], trees: List[Tree], config_files: List[ConfigFile], fi
     }
 
 
-def _read(inventory_file: str) -> Any:
+def _read(inventory_file: str) -> Inventory:
     with open(inventory_file, encoding="ascii") as file:
-        return json.load(file)
+        inventory: Inventory = json.load(file)
+    return inventory
 
 
 def roots_in(inventory_file: str) -> List[str]:
-    return list(_read(inventory_file)["roots"])
+    return _read(inventory_file)["roots"]
 
 
 def _paths_in(folder: str) -> Iterable[str]:
@@ -58,7 +76,7 @@ def _is_plain(path: str) -> bool:
     return is_file(path) or is_folder(path) or os.path.islink(path)
 
 
-def _describe(path: str, with_content: bool) -> Dict[str, Any]:
+def _describe(path: str, with_content: bool) -> _Entry:
     info = os.lstat(path)
     content = _content(path) if with_content or not is_file(path) else "not read"
     return {"content": content, "mode": stat.S_IMODE(info.st_mode), "owner": [info.st_uid, info.st_gid]}
@@ -81,7 +99,7 @@ class Losses:
         self.records = {path: record for path, record in inventory["records"].items() if not os.path.lexists(path)}
 
     def first(self) -> str:
-        return str([*self.paths, *self.records][0])
+        return [*self.paths, *self.records][0]
 
     def restore(self, trees: List[Tree], config_files: List[ConfigFile]) -> None:
         """Put all of it back, from the incoming trees and the uploaded configuration files, or raise Refusal."""

@@ -11,6 +11,7 @@ from packer_salt.cleanup import mounts, scratch
 from packer_salt.placing import hiding, inventory
 from packer_salt.placing.config_files import ConfigFile
 from packer_salt.placing.trees import Tree
+from packer_salt.salt_types import Function, Opts, Returned
 from packer_salt.wire import clip
 
 # This file exists until tidy() has finished. It holds the path of the Python with which the guest's script can run it.
@@ -88,7 +89,7 @@ def place() -> None:
     open(THIS_BOOT, "wb").close()
 
 
-def watch_roots(opts: Any) -> None:
+def watch_roots(opts: Opts) -> None:
     """Add all roots that Salt searches to the inventory. An earlier step may have filled some of them."""
     if run.settings().may_reboot and not run.by_hand and not run.settings().salt_ssh:
         lists = [*opts["file_roots"].values(), *opts["pillar_roots"].values()]
@@ -162,11 +163,11 @@ def watch_saved_grains() -> None:
         return
 
     @contextlib.contextmanager
-    def open_for_saving(usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Iterator[Any]:
+    def open_for_saving(usual: Function, *args: Any, **kwargs: Any) -> Iterator[Returned]:
         with grains.saving_grains(), usual(*args, **kwargs) as file:
             yield file
 
-    def open_file(usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def open_file(usual: Function, *args: Any, **kwargs: Any) -> Returned:
         saves = args[1:2] == ("w+",) and sys._getframe(2).f_code.co_name == hooks.GRAINS_WRITER
         return open_for_saving(usual, *args, **kwargs) if saves else usual(*args, **kwargs)
 

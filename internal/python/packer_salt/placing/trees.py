@@ -10,7 +10,7 @@ lists a path that holds one of the guest's own files.
 
 import os
 import re
-from typing import Any, Dict, Iterable, List
+from typing import Dict, Iterable, List
 
 from packer_salt import files
 from packer_salt.files import Aside, below, is_file, is_folder
@@ -51,7 +51,7 @@ class Tree:
         self._compare("", ours, in_the_way)
         self.aside.add(in_the_way)
 
-        record: Dict[str, Any] = {"files": {}, "links": {}, "folders": []}
+        record: files.Record = {"files": {}, "links": {}, "folders": []}
         for name in ours:
             self._describe(name, record)
         # Write the draft in the root's subfolder, since on Windows a file keeps the rights of where it was created.
@@ -61,7 +61,7 @@ class Tree:
         for name in ours:
             files.move(below(self.incoming, name), below(self.root, name))
         self.discard_incoming()
-        files.relabel([below(self.root, name) for names in record.values() for name in names])
+        files.relabel([below(self.root, name) for name in (*record["files"], *record["links"], *record["folders"])])
         return bool(hiding or in_the_way)
 
     def _compare(self, folder: str, ours: List[str], in_the_way: List[str]) -> None:
@@ -83,7 +83,7 @@ class Tree:
             if os.path.lexists(target):
                 in_the_way.append(name)
 
-    def _describe(self, name: str, record: Dict[str, Any]) -> None:
+    def _describe(self, name: str, record: files.Record) -> None:
         path = below(self.incoming, name)
         if os.path.islink(path):
             record["links"][name] = os.readlink(path)

@@ -14,6 +14,7 @@ import time
 from typing import Any, Callable, List, Optional
 
 from packer_salt import hooks, run
+from packer_salt.salt_types import Command, Process
 
 # This flag is a file, since a parallel state runs in another process.
 _HELD_BACK = run.path("reboot-held-back")
@@ -42,7 +43,7 @@ _ONLY_REBOOTS_WINDOWS = re.compile(
 )
 
 
-def only_reboots(command: Any) -> bool:
+def only_reboots(command: Command) -> bool:
     """Return whether a command, as text or as a list of words, reboots and does nothing else."""
     words = [command] if isinstance(command, str) else [str(word) for word in command]
     if len(words) == 3 and words[0].endswith("sh") and words[1] == "-c":
@@ -58,7 +59,7 @@ def _hold_back() -> None:
     open(_HELD_BACK, "wb").close()
 
 
-def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs: Any) -> None:
+def _start_command(start: Callable[..., None], process: Process, args: Command, **kwargs: Any) -> None:
     if only_reboots(args):
         _hold_back()
         args = ["cmd.exe", "/c", "exit"] if os.name == "nt" else ["/bin/sh", "-c", ":"]
@@ -67,7 +68,7 @@ def _start_command(start: Callable[..., None], process: Any, args: Any, **kwargs
 
 
 def _shut_down_windows(
-    shut_down: Callable[..., None], computer: str, message: Any, timeout: int, force: bool, reboot: bool
+    shut_down: Callable[..., None], computer: str, message: object, timeout: int, force: bool, reboot: bool
 ) -> None:
     if reboot:
         _hold_back()
@@ -91,7 +92,7 @@ class Watch:
             hooks.wrap("commands", _start_command)
         self._scheduled_before = _scheduled()
         self._checked_at = time.monotonic()
-        self._children: Optional[List[Any]] = None
+        self._children: Optional[List[float]] = None
 
     def asked(self) -> bool:
         """Return whether a state has asked for a reboot that has not begun."""
@@ -110,7 +111,7 @@ class Watch:
         return down
 
 
-def _ended_children() -> List[Any]:
+def _ended_children() -> List[float]:
     """Return the resource usage of the child processes that have ended, which changes whenever one ends."""
     # Windows has no such module.
     import resource

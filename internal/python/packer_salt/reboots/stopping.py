@@ -1,12 +1,13 @@
 """Stops the state run for a reboot. This is in use only with max_reboots. tracking.py goes on with it afterwards."""
 
 import time
-from typing import Any, Callable, Dict
+from typing import Any
 
 from packer_salt import hooks, run
 from packer_salt.packages import fast_packages
 from packer_salt.passes.tracking import Tracker
 from packer_salt.reboots import reboot
+from packer_salt.salt_types import Function, Results, Returned
 
 
 class Stop(BaseException):
@@ -18,7 +19,7 @@ class Stopper:
         self.watch, self.tracker = watch, tracker
         self.depth = 0
 
-    def call(self, usual: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def call(self, usual: Function, *args: Any, **kwargs: Any) -> Returned:
         # A reboot that is held back waits for a retry, and for all states of a nested state.sls.
         if self.depth:
             if self.watch.going_down():
@@ -45,7 +46,7 @@ class Stopper:
     def _collect_parallel_states(self) -> bool:
         """Let Salt fill in the results of the parallel states that have ended, and return whether all have."""
         for state, result in list(self.tracker.parallel):
-            running: Dict[str, Any] = {hooks.get("state-tag")(state.low): result}
+            running: Results = {hooks.get("state-tag")(state.low): result}
             state.runner.reconcile_procs(running)
         return not self.tracker.parallel
 

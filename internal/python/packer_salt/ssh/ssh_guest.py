@@ -5,12 +5,14 @@ import json
 import os
 import sys
 import tempfile
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, List, Optional, Sequence
 
 import salt.version
 
 from packer_salt import applying, hooks, run, values
 from packer_salt.output import results
+from packer_salt.salt_types import Context, Function, Grains, Keywords, Loader, Opts, Pillar, Returned, Runner
+from packer_salt.typed_dict import TypedDict
 
 # When salt-call gets these arguments, it runs the call that the host has uploaded to run.CALL_FILE instead.
 PLACEHOLDER_CALL = ["test.echo", "packer_call"]
@@ -18,13 +20,33 @@ PLACEHOLDER_CALL = ["test.echo", "packer_call"]
 _answer_stream = sys.stdout
 
 
+class Call(TypedDict, total=False):
+    """A function call in an SLS file."""
+
+    function: str
+    # Whether the host asks only if there is such a function. The call then has no arguments.
+    only_lookup: bool
+    args: Sequence[object]
+    kwargs: Keywords
+    pillar: Pillar
+
+
+class Reply(TypedDict, total=False):
+    # It has one of these two.
+    value: Returned
+    error: str
+    # All grains, after a call that may have set one.
+    grains: Grains
+
+
 @functools.lru_cache(maxsize=None)
-def _call() -> Any:
+def _call() -> Optional[Call]:
     """Return the call in run.CALL_FILE, or None if this salt-call was not started with PLACEHOLDER_CALL."""
     if sys.argv[-len(PLACEHOLDER_CALL) :] != PLACEHOLDER_CALL:
         return None
     with open(run.path(run.CALL_FILE), encoding="ascii") as file:
-        return json.load(file, object_hook=values.decode_object)
+        call: Call = json.load(file, object_hook=values.decode_object)
+    return call
 
 
 def prepare_process() -> None:
@@ -36,8 +58,8 @@ def prepare_process() -> None:
     _answer_stream, sys.stdout = sys.stdout, open(os.devnull, "w", encoding="utf-8")
 
 
-def minion_options() -> Dict[str, Any]:
-    options = {
+def minion_options() -> Opts:
+    options: Opts = {
         # salt-ssh puts modules from outside the block's roots into the first folder. The last folder has priority.
         "module_dirs": [
             run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods"),
@@ -49,20 +71,26 @@ def minion_options() -> Dict[str, Any]:
         "ext_pillar": [],
         "grains_cache": False,
     }
-    if _call() and _call()["pillar"]:
-        options["pillar"] = _call()["pillar"]
+    call = _call()
+    if call and call["pillar"]:
+        options["pillar"] = call["pillar"]
     return options
 
 
-def execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+def execute(
+    opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
+) -> Returned:
     returned = _execute(opts, functions, context, name, args, kwargs)
     sys.stdout = _answer_stream
     return returned
 
 
-def _execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any], kwargs: Dict[str, Any]) -> Any:
-    if _call():
-        reply = _answer(functions, _call())
+def _execute(
+    opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
+) -> Returned:
+    call = _call()
+    if call:
+        reply = _answer(functions, call)
         # salt-ssh would take a call such as cmd.retcode("false") for a failure.
         context["retcode"] = 0
         return json.dumps(values.encode(reply, other=repr))
@@ -72,18 +100,18 @@ def _execute(opts: Any, functions: Any, context: Any, name: str, args: List[Any]
         return functions[name](*args, **kwargs)
 
     run.channel().send("version", salt.version.__version__)
-    _prepare_package(args[0])
+    _prepare_package(str(args[0]))
     return results.slim_result(applying.apply(opts, lambda: functions[name](*args, **kwargs)))
 
 
-def _answer(functions: Any, call: Dict[str, Any]) -> Dict[str, Any]:
+def _answer(functions: Loader, call: Call) -> Reply:
     name = call["function"]
     if call["only_lookup"]:
         return {"value": name in functions}
     if name not in functions:
         return {"error": functions.missing_fun_string(name)}
     try:
-        reply = {"value": functions[name](*call["args"], **call["kwargs"])}
+        reply: Reply = {"value": functions[name](*call["args"], **call["kwargs"])}
         if name.startswith("grains."):
             # The call may have set one, which the rest of the SLS file has to see.
             reply["grains"] = functions["grains.items"]()
@@ -100,10 +128,10 @@ def _prepare_package(archive: str) -> None:
     usual_tempdir, unpacking = tempfile.tempdir, True
     tempfile.tempdir = os.path.dirname(os.path.realpath(archive))
 
-    def load_with_types(load: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def load_with_types(load: Function, *args: Any, **kwargs: Any) -> Returned:
         return load(*args, **(dict(kwargs, object_hook=values.decode_object) if unpacking else kwargs))
 
-    def add_tree(initialise: Callable[..., None], state: Any, opts: Any, *args: Any, **kwargs: Any) -> None:
+    def add_tree(initialise: Callable[..., None], state: Runner, opts: Opts, *args: Any, **kwargs: Any) -> None:
         nonlocal unpacking
         if unpacking:
             hooks.require_used("read-states")

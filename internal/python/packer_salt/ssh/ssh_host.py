@@ -7,13 +7,14 @@ import logging
 import os
 import subprocess
 import sys
-from typing import Any, Callable, Dict, List, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import salt.utils.url
 import salt.version
 
 from packer_salt import hooks, values
 from packer_salt.output import log, rendering, sensitive
+from packer_salt.salt_types import FileClient, Function, Grains, Low, Opts, Pillar, Returned, Shell
 from packer_salt.settings import HostSettings
 from packer_salt.ssh import ssh_calls, ssh_modules, ssh_rendering
 from packer_salt.wire import Channel
@@ -24,7 +25,7 @@ References = Dict[str, List[List[str]]]
 _prepared = False
 
 
-def prepare(opts: Any) -> List[logging.Handler]:
+def prepare(opts: Opts) -> List[logging.Handler]:
     """Set the hooks, if this process lacks them, and return the handlers for its log."""
     global _prepared
     settings = HostSettings(**opts["packer_salt"])
@@ -39,7 +40,7 @@ def prepare(opts: Any) -> List[logging.Handler]:
     return log.handlers(channel, settings.console_log, file_level=settings.log_file)
 
 
-def _set_hooks(opts: Any, settings: HostSettings, channel: Channel) -> None:
+def _set_hooks(opts: Opts, settings: HostSettings, channel: Channel) -> None:
     hooks.wrap("ssh", functools.partial(_run_without_terminal, hooks.get("ssh-words")))
     if hooks.needed("staging-folder"):
         hooks.get("staging-folder")
@@ -55,7 +56,7 @@ def _set_hooks(opts: Any, settings: HostSettings, channel: Channel) -> None:
     ssh_calls.install(opts["cachedir"])
 
 
-def targets(opts: Any) -> Any:
+def targets(opts: Opts) -> Returned:
     # salt-ssh starts while the guest is still being prepared. The plugin closes its stdin when the guest is ready.
     sys.stdin.read()
     _discard_stale_thin(opts)
@@ -63,7 +64,7 @@ def targets(opts: Any) -> Any:
         return json.load(file)
 
 
-def _discard_stale_thin(opts: Any) -> None:
+def _discard_stale_thin(opts: Opts) -> None:
     """Delete the cached thin archive if Python's packages or the options have changed. Salt checks only its version."""
     packages = sorted(
         name for path in sys.path if os.path.isdir(path) for name in os.listdir(path) if name.endswith("-info")
@@ -85,7 +86,7 @@ def _discard_stale_thin(opts: Any) -> None:
 
 
 def _run_without_terminal(
-    split: Callable[..., List[str]], usual: Any, shell: Any, cmd: str, *args: Any, **kwargs: Any
+    split: Callable[..., List[str]], usual: Function, shell: Shell, cmd: str, *args: Any, **kwargs: Any
 ) -> Tuple[str, str, int]:
     """Run ssh with plain pipes, which is safe because our proxy never prompts.
 
@@ -98,7 +99,9 @@ def _run_without_terminal(
     return done.stdout, done.stderr, done.returncode
 
 
-def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any, *args: Any, **kwargs: Any) -> None:
+def _stage_files_in(
+    cachedir: str, initialise: Callable[..., None], client: FileClient, *args: Any, **kwargs: Any
+) -> None:
     """Make a file client cache files in our cachedir.
 
     From Salt 3007, cp.cache_file in an SLS would write to the host at the path of the guest's thin folder. The
@@ -113,7 +116,7 @@ def _stage_files_in(cachedir: str, initialise: Callable[..., None], client: Any,
 
 
 def _leave_out_tree(
-    settings: HostSettings, opts: Any, find: Callable[..., References], *args: Any, **kwargs: Any
+    settings: HostSettings, opts: Opts, find: Callable[..., References], *args: Any, **kwargs: Any
 ) -> References:
     """The guest has the block's roots already, so salt-ssh need not pack their files with the pillar."""
 
@@ -131,13 +134,13 @@ def _leave_out_tree(
 
 
 def _pack_with_types(
-    pack: Callable[..., Any],
-    file_client: Any,
-    chunks: Any,
+    pack: Function,
+    file_client: FileClient,
+    chunks: List[Low],
     file_refs: References,
-    pillar: Any = None,
-    id_: Any = None,
-    roster_grains: Any = None,
-) -> Any:
+    pillar: Pillar = None,
+    id_: Optional[str] = None,
+    roster_grains: Optional[Grains] = None,
+) -> Returned:
     encode = values.encode
     return pack(file_client, encode(chunks), file_refs, encode(pillar or None), id_, encode(roster_grains))

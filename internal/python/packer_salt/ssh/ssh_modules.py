@@ -4,9 +4,10 @@ import copy
 import functools
 import json
 import os
-from typing import Any, Callable, List
+from typing import List
 
 from packer_salt import hooks, modules, run
+from packer_salt.salt_types import Connection, FileClient, Function, Returned
 from packer_salt.ssh import ssh_calls
 
 # These are the kinds of custom module that rendering can use.
@@ -19,7 +20,7 @@ def install(roots: modules.Roots, target: str) -> None:
     hooks.wrap("guest-options", functools.partial(_render_with_modules, roots, target))
 
 
-def _pack_other_modules(roots: modules.Roots, target: str, pack: Callable[..., Any], client: Any) -> Any:
+def _pack_other_modules(roots: modules.Roots, target: str, pack: Function, client: FileClient) -> Returned:
     """Pack only the modules from outside the block's roots, which the guest has. salt-ssh would pack all of them."""
     opts, others = client.opts, copy.copy(client)
     others.opts = dict(
@@ -34,7 +35,7 @@ def _pack_other_modules(roots: modules.Roots, target: str, pack: Callable[..., A
     return pack(others)
 
 
-def _render_with_modules(roots: modules.Roots, target: str, render: Callable[..., Any], connection: Any) -> Any:
+def _render_with_modules(roots: modules.Roots, target: str, render: Function, connection: Connection) -> Returned:
     def use(environments: List[str]) -> None:
         found = modules.sources(roots, environments)
         modules.install({name: found[name] for name in found if name.split(os.sep)[0] in HOST_KINDS}, target)
@@ -48,7 +49,7 @@ def _render_with_modules(roots: modules.Roots, target: str, render: Callable[...
     return render(connection)
 
 
-def _top(render: Callable[..., Any], connection: Any) -> Any:
+def _top(render: Function, connection: Connection) -> Returned:
     """Return the result of state.show_top, or None on an error, which Salt reports when it renders the states."""
     asking = copy.copy(connection)
     asking.fun, asking.args, asking.kwargs = "state.show_top", [], {}

@@ -1,8 +1,7 @@
 """Makes the host render pillar and states as the guest's own Salt would."""
 
-from typing import Any, Callable, Dict
-
 from packer_salt import hooks
+from packer_salt.salt_types import Connection, Function, Grains, Loader, Opts, Pillar, Returned, SSHFunctions
 from packer_salt.settings import HostSettings
 
 # salt-ssh takes these from the master's configuration, where salt-call takes them from the minion's.
@@ -21,15 +20,15 @@ READING_FUNCTIONS = """
 """.split()
 
 # salt-ssh's connection for the whole run.
-_connection: Any = None
-_real_functions: Any = None
+_connection: Connection = None
+_real_functions: Loader = None
 
 
 def install() -> None:
     hooks.wrap("guest-options", _note_connection)
 
 
-def _note_connection(usual: Callable[..., Any], connection: Any) -> Any:
+def _note_connection(usual: Function, connection: Connection) -> Returned:
     global _connection, _real_functions
     _connection, _real_functions = connection, None
     if hooks.needed("real-pillar"):
@@ -37,7 +36,7 @@ def _note_connection(usual: Callable[..., Any], connection: Any) -> Any:
     return usual(connection)
 
 
-def adopt_options(guest: Dict[str, Any]) -> None:
+def adopt_options(guest: Opts) -> None:
     """Take the guest's options, for which salt-ssh asks before it renders anything."""
     hooks.require_used("guest-options")
     _connection.id = guest["id"]
@@ -52,7 +51,7 @@ def adopt_options(guest: Dict[str, Any]) -> None:
             _connection.opts[name] = _connection.fsclient.opts[name] = guest[name]
 
 
-def adopt_grains(functions: Any, grains: Dict[str, Any]) -> None:
+def adopt_grains(functions: SSHFunctions, grains: Grains) -> None:
     """Replace the grains in place in each of Salt's loaders, since templates hold references to those copies."""
     loaders = [functions.wfuncs] if _real_functions is None else [functions.wfuncs, _real_functions]
     for known in [functions.opts["grains"], *(loader.pack["__grains__"] for loader in loaders)]:
@@ -61,12 +60,12 @@ def adopt_grains(functions: Any, grains: Dict[str, Any]) -> None:
             del known[name]
 
 
-def pillar(functions: Any) -> Any:
+def pillar(functions: SSHFunctions) -> Pillar:
     """Return the pillar that SLS files see, including the pillar= argument, or None before it has been rendered."""
     return functions.wfuncs.pack["__pillar__"] if hasattr(functions.wfuncs, "pack") else None
 
 
-def real_function(functions: Any, name: str) -> Any:
+def real_function(functions: SSHFunctions, name: str) -> Returned:
     """Return one of READING_FUNCTIONS as salt-call has it."""
     global _real_functions
     if _real_functions is None:

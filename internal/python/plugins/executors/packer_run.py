@@ -1,16 +1,17 @@
 """The executor of every salt-call that the plugin starts in the guest."""
 
-from typing import Any, Callable, Dict, List
+from typing import Any, Dict, List
 
 from packer_salt import masterless, run, start
+from packer_salt.salt_types import Context, Function, Keywords, Loader, Opts, Returned
 from packer_salt.ssh import ssh_guest
 
 # Salt's loader provides these.
-__salt__: Dict[str, Callable[..., Any]]
-__context__: Dict[str, Any]
+__salt__: Loader
+__context__: Context
 
 
-def execute(opts: Any, data: Dict[str, Any], func: Any, args: List[Any], kwargs: Dict[str, Any]) -> Any:
+def execute(opts: Opts, data: Dict[str, Any], func: Function, args: List[object], kwargs: Keywords) -> Returned:
     if run.by_hand:
         start.prepare_executor(opts)
         return masterless.execute_by_hand(opts, __salt__, __context__, data["fun"], args, kwargs)
