@@ -23,9 +23,9 @@ type Applier interface {
 type VisitOptions struct {
 	// Needs has the run's ID and token, and says what earlier attempts and visits may have left in the guest.
 	Needs job.Needs
-	// OneStep is whether Apply is requested only once, followed by Finish. The guest then need not wait for the host in
-	// between, which saves round trips.
-	OneStep bool
+	// Steps are the visit's first step and those that are sure to follow it. The guest need not wait for the host between
+	// these, which saves round trips.
+	Steps []Step
 	// Repeats is whether another pass or verify_idempotent may follow a pass during this visit.
 	Repeats bool
 	// WatchReboots is whether Salt has to stop when a state asks for a reboot. MayReboot is whether that reboot is
@@ -68,20 +68,6 @@ type Visit interface {
 	// Close frees what the visit holds on the host.
 	Close()
 }
-
-// Step is what a guest is asked to do. packer_salt/steps.py uses the same names.
-type Step string
-
-// The steps.
-const (
-	Apply Step = "apply"
-	// Verify applies with test=True.
-	Verify Step = "verify"
-	// Finish cleans up the guest.
-	Finish Step = "finish"
-	// FinishAndReboot cleans up, and then reboots the guest if its system says that a reboot is required.
-	FinishAndReboot Step = "finish-and-reboot"
-)
 
 // Reply is what the guest reported during a step. If the step failed, it has what arrived until then.
 type Reply struct {

@@ -99,84 +99,11 @@ type attempt struct {
 	earlyReboots int
 }
 
-// sequence runs all steps, and returns the fault that ended them early, if any. Failed states are in a.outcome.
-func (a *attempt) sequence(ctx context.Context) error {
-	if err := a.applyAndVerify(ctx); err != nil || a.shouldKeep(nil) {
-		return err
-	}
-	last := Finish
-	switch {
-	case !a.succeeded() || !a.plan.RebootIfRequired:
-	case a.testMode:
-		a.output.Say("reboot_if_required has no effect, as the states have run in test mode.")
-	default:
-		last = FinishAndReboot
-	}
-	reply, err := a.do(ctx, last)
-	if err != nil || reply.RequiredBy == "" {
-		return err
-	}
-	// The guest has cleaned up before the reboot. Afterwards it might not be able to, since a state may have taken sudo
-	// away from the login.
-	a.output.Phase("reboot")
-	a.output.Say("Rebooting, as " + reply.RequiredBy)
-	if _, err := a.awaitBoot(ctx, certain); err != nil {
-		return fmt.Errorf("reboot_if_required: %w", err)
-	}
-	a.outcome.Reboots++
-	return nil
-}
-
-// applyAndVerify applies the states. If they succeed, it also runs the step of verify_idempotent.
-func (a *attempt) applyAndVerify(ctx context.Context) error {
-	if a.plan.SkipApply {
-		return nil
-	}
-	if err := a.applyUntilSettled(ctx); err != nil || !a.outcome.Result.Succeeded() || !a.plan.VerifyIdempotent {
-		return err
-	}
-	reply, err := a.do(ctx, Verify)
-	if err != nil || reply.Result == nil {
-		return cmp.Or(err, errors.New("verify_idempotent: no result came back from the second run"))
-	}
-	a.outcome.Second, a.outcome.NotIdempotent = reply.Result, reply.Result.Ignoring(a.plan.IdempotentIgnore).NotIdempotent()
-	return nil
-}
-
-func (a *attempt) applyUntilSettled(ctx context.Context) error {
-	for {
-		a.outcome.Passes++
-		a.ended, a.lastStarted = result.Partial{}, result.State{}
-		a.output.BeginPass(a.outcome.Passes)
-		reply, err := a.do(ctx, Apply)
-		a.testMode = reply.TestMode
-		pass := reply.Result
-		if a.outcome.CutOff = pass == nil; a.outcome.CutOff {
-			pass = a.ended.Result()
-		}
-		a.outcome.Result = a.remember(pass)
-		switch {
-		case err != nil:
-			return err
-		case reply.Result == nil:
-			return errors.New("no result came back from Salt")
-		case a.plan.MaxPasses == 1:
-			return nil
-		}
-		counted := pass.Ignoring(a.plan.IdempotentIgnore)
-		again := !counted.Settled() && a.outcome.Passes < a.plan.MaxPasses
-		a.output.EndPass(run.Pass{Number: a.outcome.Passes, Max: a.plan.MaxPasses, Result: pass, Counted: counted, Settled: counted.Settled(), Again: again})
-		if !again {
-			return nil
-		}
-	}
-}
-
 // do runs a step, and resumes it after each reboot.
 func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
 	for {
 		if a.visit == nil {
-			if err := a.reach(ctx); err != nil {
+			if err := a.reach(ctx, step); err != nil {
 				if a.outcome.Reboots+a.earlyReboots > 0 {
 					a.warnNotCleanedUp(errors.New("the run could not go on after the reboot"))
 				}

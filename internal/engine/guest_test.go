@@ -96,11 +96,12 @@ func (g *scriptedGuest) Close() error {
 }
 
 type scriptedVisit struct {
-	guest   *scriptedGuest
-	opts    VisitOptions
-	boot    job.Boot
-	over    bool
-	applied bool
+	guest *scriptedGuest
+	opts  VisitOptions
+	boot  job.Boot
+	over  bool
+	// done counts the steps so far.
+	done int
 }
 
 func (v *scriptedVisit) Boot() job.Boot                            { return v.boot }
@@ -119,10 +120,10 @@ func (v *scriptedVisit) Do(_ context.Context, step Step) (Reply, error) {
 	if boot, err := g.current(); v.over || err != nil || boot != v.boot || boot.GoingDown {
 		g.broken = append(g.broken, fmt.Sprintf("%s came after the end of its visit, or during a shutdown", step))
 	}
-	if v.opts.OneStep && v.applied && step == Apply {
-		g.broken = append(g.broken, "a second apply came in spite of OneStep")
+	if v.done < len(v.opts.Steps) && step != v.opts.Steps[v.done] {
+		g.broken = append(g.broken, fmt.Sprintf("%s came, although the guest was told %v", step, v.opts.Steps))
 	}
-	v.applied = true
+	v.done++
 	err := g.call(string(step))
 	var reply Reply
 	if err == nil {

@@ -27,12 +27,11 @@ var errGoingDown = errors.New("the guest is shutting down")
 
 // reach starts a visit. It waits for a guest that is unreachable or shutting down, as when an earlier provisioner has
 // rebooted it.
-func (a *attempt) reach(ctx context.Context) error {
+func (a *attempt) reach(ctx context.Context, first Step) error {
 	a.output.Phase("prepare")
-	repeats := a.plan.MaxPasses > 1 || a.plan.VerifyIdempotent
 	opts := VisitOptions{
-		Repeats:      repeats,
-		OneStep:      !repeats && a.plan.MaxReboots == 0 && !a.plan.RebootIfRequired && !a.plan.SkipApply && !a.plan.KeepOnFailure,
+		Steps:        a.knownSteps(first),
+		Repeats:      a.repeats(),
 		MayKeep:      a.plan.KeepOnFailure,
 		WatchReboots: a.plan.MaxReboots > 0,
 		MayReboot:    a.plan.CanReboot && a.outcome.Reboots < a.plan.MaxReboots,
@@ -45,7 +44,7 @@ func (a *attempt) reach(ctx context.Context) error {
 		opts.Needs = a.needs
 		visit, err := a.applier.Reach(ctx, opts)
 		// The next probe has to replace what this one may have left.
-		a.needs.AfterReboot = true
+		a.needs.ProbedBefore = true
 		if err == nil && visit.Boot().GoingDown && a.plan.CanReboot {
 			visit.Close()
 			err = errGoingDown
@@ -102,26 +101,37 @@ func (a *attempt) resumeAfterReboot(ctx context.Context, reply Reply, fault erro
 	return nil
 }
 
-// expectReboot returns how likely it is that a reboot has ended the step. It returns an error if there is no point in waiting for one.
+// expectReboot returns how likely it is that a reboot has ended the step, or an error if there is no point in waiting for one.
+// The first row that fits decides.
 func (a *attempt) expectReboot(reply Reply, fault error) (likelihood, error) {
 	disconnected := errors.Is(fault, guest.ErrDisconnected)
-	switch {
-	case reply.Rebooting && a.started:
-		if err := a.checkAllowed(); err != nil || disconnected {
-			return certain, err
-		}
+	stateAsked := a.started && reply.Rebooting
+	notForStates := a.started && a.plan.MaxReboots == 0
+	forbidden := a.checkAllowed()
+	rows := []struct {
+		fits   bool
+		reboot likelihood
+		err    error
+	}{
+		{stateAsked && forbidden != nil, ruledOut, forbidden},
+		{stateAsked && (fault == nil || disconnected), certain, nil},
 		// Any other fault means that the guest could not start the reboot.
-		return certain, fault
-	case !a.plan.CanReboot:
-		return possible, fault
-	case a.started && a.plan.MaxReboots == 0 && disconnected:
-		return possible, fmt.Errorf("%w\nIf a state has rebooted the guest, set max_reboots", fault)
-	case a.started && a.plan.MaxReboots == 0, a.visit.Boot().ID == "":
-		return possible, fault
-	case reply.Rebooting:
-		return certain, nil
-	case disconnected && a.started:
-		return likely, nil
+		{stateAsked, ruledOut, fault},
+
+		{!a.plan.CanReboot, ruledOut, fault},
+		{notForStates && disconnected, ruledOut, fmt.Errorf("%w\nIf a state has rebooted the guest, set max_reboots", fault)},
+		{notForStates, ruledOut, fault},
+		// Without a boot ID, we could not tell a reboot from a lost connection.
+		{a.visit.Boot().ID == "", ruledOut, fault},
+
+		// The guest is going down before the first state, as after an earlier provisioner's reboot.
+		{reply.Rebooting, certain, nil},
+		{a.started && disconnected, likely, nil},
+	}
+	for _, row := range rows {
+		if row.fits {
+			return row.reboot, row.err
+		}
 	}
 	return possible, nil
 }
@@ -176,7 +186,8 @@ func (a *attempt) announceReboot() {
 type likelihood int
 
 const (
-	possible likelihood = iota
+	ruledOut likelihood = iota
+	possible
 	likely
 	certain
 )

@@ -18,7 +18,7 @@ func (a *attempt) judge(fault error) run.Verdict {
 		return run.Forgiven
 	case !a.outcome.Result.Succeeded():
 		return run.Failed
-	case a.plan.VerifyIdempotent && (len(a.outcome.Second.Errors) > 0 || len(a.outcome.NotIdempotent) > 0):
+	case a.outcome.Second != nil && (len(a.outcome.Second.Errors) > 0 || len(a.outcome.NotIdempotent) > 0):
 		return run.NotIdempotent
 	}
 	return run.Succeeded

@@ -19,7 +19,7 @@ import threading
 import time
 from typing import IO, List, Tuple
 
-from packer_salt import run
+from packer_salt import outcome, run
 from packer_salt.typed_dict import TypedDict
 from packer_salt.wire import Channel
 
@@ -44,7 +44,7 @@ class Request(TypedDict):
     # Whether to keep the files in the secrets folder.
     in_memory: bool
     # With an empty command, which ends the agent: the name of a file to create in the work folder, or empty.
-    marker: str
+    outcome: str
 
 
 class Reply(TypedDict):
@@ -102,8 +102,8 @@ class Agent:
                 for sent in request["files"]:
                     store(contents, sent["path"], sent["size"], private)
             if not request["command"]:
-                if request["marker"]:
-                    pathlib.Path(self.work, request["marker"]).touch()
+                if request["outcome"]:
+                    outcome.decide(request["outcome"])
                 return
             reply = self.run(request["command"])
             if "Traceback (most recent call last)" in reply["stderr"]:

@@ -92,8 +92,6 @@ func (a *Applier) systems() []job.System {
 
 // Reach implements engine.Applier.
 func (a *Applier) Reach(ctx context.Context, opts engine.VisitOptions) (engine.Visit, error) {
-	// pip_packages needs separate steps: Salt finds new extensions only when it starts, and each step is a new salt-call.
-	opts.OneStep = opts.OneStep && !a.Packages.Any()
 	secrets := a.secrets(opts)
 	needs := a.Needs(opts)
 	needs.TempDir, needs.SaltBinDir, needs.SaltVersion = a.TempDir, a.SaltBinDir, strings.TrimSpace(a.Install.Version)

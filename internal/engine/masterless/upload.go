@@ -20,7 +20,7 @@ import (
 const quietUpload = 10 << 20
 
 // upload sends the work, with an installer if the guest needs one. It returns the trees' digest.
-func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, err error) {
+func (v *visit) upload(ctx context.Context) (digest string, err error) {
 	var salt *job.Installer
 	facts := v.Facts()
 	if facts.SaltCall == "" && !v.SkipInstall {
@@ -51,7 +51,7 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 	if err != nil {
 		return "", err
 	}
-	work := v.job(first, digest)
+	work := v.job(digest)
 	work.Archive, work.Installer = archive, salt
 	if v.secrets.Size() > 0 && !facts.InMemory {
 		v.Output.Say("The guest has no memory-backed folder that we can use, so secrets are staged on its disk and then deleted.")
@@ -68,7 +68,7 @@ func (v *visit) upload(ctx context.Context, first engine.Step) (digest string, e
 }
 
 // job returns the guest's work, but for the archive and the installer.
-func (v *visit) job(first engine.Step, digest string) job.Job {
+func (v *visit) job(digest string) job.Job {
 	facts, states, pillar := v.Facts(), v.placeStates(), v.placePillar()
 	work := job.Job{
 		Secrets:       v.secrets,
@@ -109,11 +109,11 @@ func (v *visit) job(first engine.Step, digest string) job.Job {
 		ConsoleLog:      v.ShowSaltsOutput,
 		WatchReboots:    v.opts.WatchReboots,
 		MayReboot:       v.opts.MayReboot,
+		Steps:           names(v.opts.Steps),
+		Signals:         names(engine.AllSteps()),
+		SignalPrefix:    facts.SignalPrefix,
 		Token:           v.opts.Needs.Token,
 		Channel:         facts.Channel,
-	}
-	if !v.opts.OneStep {
-		settings.FirstStep, settings.SignalPrefix = string(first), facts.SignalPrefix
 	}
 	work.Files = settings.Files()
 	for _, p := range []placement{states, pillar} {
@@ -122,4 +122,12 @@ func (v *visit) job(first engine.Step, digest string) job.Job {
 		}
 	}
 	return work
+}
+
+func names(steps []engine.Step) []string {
+	var all []string
+	for _, step := range steps {
+		all = append(all, string(step))
+	}
+	return all
 }

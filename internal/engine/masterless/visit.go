@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,11 +51,12 @@ func (v *visit) Boot() job.Boot { return v.Facts().Boot }
 func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, err error) {
 	switch {
 	case v.events == nil:
-		if reply.TreeDigest, err = v.upload(ctx, step); err != nil {
+		if reply.TreeDigest, err = v.upload(ctx); err != nil {
 			return reply, err
 		}
 		v.start(ctx)
-	case v.opts.OneStep:
+	case v.ended && v.endsUnasked():
+		// follow has read the output of this step together with that of the one before.
 		return reply, nil
 	case v.ended:
 		// The guest began to go down just after the last step's result.
@@ -70,6 +72,9 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (reply engine.Reply, e
 	}
 	return reply, err
 }
+
+// endsUnasked reports whether the cleanup is among the steps that came with the upload.
+func (v *visit) endsUnasked() bool { return slices.Contains(v.opts.Steps, engine.Finish) }
 
 func (v *visit) start(ctx context.Context) {
 	v.Output.Phase("unpack")
@@ -91,7 +96,7 @@ func (v *visit) start(ctx context.Context) {
 	}()
 }
 
-// follow reads the script's output until the step or the script has ended.
+// follow reads the script's output until the script waits for the next step, or has ended.
 func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 	var failure error
 	status := 0
@@ -123,7 +128,7 @@ func (v *visit) follow(step engine.Step, reply *engine.Reply) error {
 	if err := cmp.Or(failure, v.broken); err != nil {
 		return err
 	}
-	if !v.opts.OneStep && reply.Result != nil && !reply.Rebooting {
+	if !v.endsUnasked() && reply.Result != nil && !reply.Rebooting {
 		return fmt.Errorf("our script in the guest ended early, with status %d", status)
 	}
 	return v.judge(step, reply, status)

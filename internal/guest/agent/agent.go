@@ -89,13 +89,13 @@ func (a *Agent) Start(ctx context.Context, setup Setup) error {
 }
 
 // Stop asks the agent to end, and waits until the guest has cleaned up or has paused for a reboot.
-// Unless marker is empty, the agent first creates a file of that name in the work folder; reboot.sh lists the names.
-func (a *Agent) Stop(ctx context.Context, marker string) error {
+// outcome is one of the words of packer_salt/outcome.py, or empty to leave the one that Salt has decided on.
+func (a *Agent) Stop(ctx context.Context, outcome string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.dropFiles()
 	if a.ctx.Err() == nil {
-		if err := a.request(ctx, "", marker); err != nil {
+		if err := a.request(ctx, "", outcome); err != nil {
 			return fmt.Errorf("the upload failed: %w", err)
 		}
 	}

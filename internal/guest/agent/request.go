@@ -70,7 +70,7 @@ func (a *Agent) Run(ctx context.Context, command string) (Reply, error) {
 }
 
 // request uploads the stored files and a command. An empty command ends the agent; see Stop.
-func (a *Agent) request(ctx context.Context, command, marker string) error {
+func (a *Agent) request(ctx context.Context, command, outcome string) error {
 	defer a.dropFiles()
 	var size int64
 	for _, f := range a.files {
@@ -84,7 +84,7 @@ func (a *Agent) request(ctx context.Context, command, marker string) error {
 		a.listener.OnDisk()
 	}
 
-	header, err := json.Marshal(map[string]any{"command": command, "marker": marker, "in_memory": inMemory, "files": append([]file{}, a.files...)})
+	header, err := json.Marshal(map[string]any{"command": command, "outcome": outcome, "in_memory": inMemory, "files": append([]file{}, a.files...)})
 	if err != nil {
 		return err
 	}

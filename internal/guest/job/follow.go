@@ -31,16 +31,16 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 	})
 	defer timer.Stop()
 
-	ended, left := false, false
+	ended, rebooting := false, false
 	onMessage := func(kind, text string) {
 		if ended {
 			return
 		}
 		timer.Reset(silenceLimit)
-		left = left || kind == wire.ReadyForReboot
+		rebooting = rebooting || kind == wire.ReadyForReboot
 		if ended = kind == wire.End; ended {
 			timer.Reset(lingerLimit)
-		} else if left {
+		} else if rebooting {
 			timer.Reset(rebootLimit)
 		}
 		message(kind, text)
@@ -50,7 +50,7 @@ func Follow(ctx context.Context, target Guest, token string, message func(kind, 
 	stdout.Flush()
 	stderr.Flush()
 	switch {
-	case ended, left && ctx.Err() == nil:
+	case ended, rebooting && ctx.Err() == nil:
 		return nil
 	case err != nil:
 		return err

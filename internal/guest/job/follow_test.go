@@ -31,7 +31,7 @@ func TestCommandThatNeverEnds(t *testing.T) {
 		// A forked process still holds the output.
 		"end 0": nil,
 		// The guest is rebooting, and its network went down before the connection was closed.
-		"left": nil,
+		"ready-for-reboot": nil,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			target := stalled{lines: []string{"version 3008.4", `result {"a_|-b_|-c_|-d": {"result": true}}`, last}}

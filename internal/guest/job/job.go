@@ -42,9 +42,9 @@ type Needs struct {
 	Token string
 	// Abandoned is the ID of an earlier attempt that may still be running. The probe stops it and removes its folders.
 	Abandoned string
-	// AfterReboot is whether this run has probed the guest before, with or without a reboot since. The probe then
+	// ProbedBefore is whether this run has probed the guest before, with or without a reboot since. The probe then
 	// replaces the earlier staging folders, and the script goes on in the earlier work folder if there is one.
-	AfterReboot bool
+	ProbedBefore bool
 	// Resumed is whether states ran before a reboot. The script then fails if the earlier work folder is gone.
 	Resumed bool
 	// WantsBoot is whether Facts.Boot is needed even where it is slow to find out.

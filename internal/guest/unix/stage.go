@@ -77,7 +77,7 @@ func Open(ctx context.Context, conn *guest.Conn, needs job.Needs) (*Stage, error
 	if err != nil {
 		// After a lost connection, skip the cleanup in two cases: the probe never started, so there is nothing
 		// to remove; or the guest has rebooted, and the next probe needs the work folder from before.
-		if !errors.Is(err, guest.ErrDisconnected) || len(facts) > 0 && !needs.AfterReboot {
+		if !errors.Is(err, guest.ErrDisconnected) || len(facts) > 0 && !needs.ProbedBefore {
 			_ = s.Sweep(ctx) // There may be nothing to remove, and the first error says more.
 		}
 		return nil, err
@@ -148,7 +148,7 @@ func (s *Stage) variables(more map[string]string) map[string]string {
 		"temp_dir":          s.needs.TempDir,
 		"salt_bin_dir":      s.needs.SaltBinDir,
 		"salt_version":      s.needs.SaltVersion,
-		"returning":         shell.Flag(s.needs.AfterReboot),
+		"probed_before":     shell.Flag(s.needs.ProbedBefore),
 		"has_sudo_password": shell.Flag(s.needs.HasSudoPassword),
 		"upload_dir":        s.UploadDir,
 		"secrets_dir":       s.SecretsDir,

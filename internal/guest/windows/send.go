@@ -112,7 +112,6 @@ func (s *stage) script(j job.Job) string {
 		"pillarTree":       j.PillarTree,
 		"placeFirst":       j.PlaceFirst,
 		"mayKeep":          j.MayKeep,
-		"mayReboot":        j.MayReboot,
 		"arguments":        j.Arguments,
 		"installMethod":    "",
 		"janitorArguments": encoded(script(variables{"id": s.needs.ID, "janitor": true}, "messages", "sweep")),

@@ -36,7 +36,7 @@ const (
 	Running = "running"
 	State   = "state"
 	// LogFileEntry is an entry of Salt's log, and Details a piece of a state's whole result. Both are JSON strings for log_file.
-	LogFileEntry = "logged"
+	LogFileEntry = "log-file-entry"
 	Details      = "details"
 	// Log is one of Salt's warnings or errors, as JSON with a level and a message.
 	Log = "log"
@@ -46,9 +46,9 @@ const (
 	Pillar  = "pillar"
 	Secrets = "secrets"
 	// PillarExcerpt lists, as JSON, the path and value of what a render error is about to show of the pillar.
-	PillarExcerpt = "quoted"
+	PillarExcerpt = "pillar-excerpt"
 	// AppliedSLS gives the SLS names that salt-call applies, if any, for a run that may be kept.
-	AppliedSLS = "called"
+	AppliedSLS = "applied-sls"
 	// Reload says that Salt loads its grains and pillar again, now with the custom modules.
 	Reload = "reload"
 	// Result is what the state function returned, as JSON.
@@ -62,9 +62,9 @@ const (
 	// Rebooting says that the guest is going down, or that a state has asked for that.
 	Rebooting = "rebooting"
 	// RebootRequired gives the reason for the reboot that reboot_if_required starts.
-	RebootRequired = "required"
+	RebootRequired = "reboot-required"
 	// ReadyForReboot says that the guest is clean, or paused for the next boot, although the reboot may keep End from arriving.
-	ReadyForReboot = "left"
+	ReadyForReboot = "ready-for-reboot"
 	// End comes last, with the work's exit status. The guest is then clean, kept for the user, or ready to reboot.
 	End = "end"
 )

@@ -60,7 +60,7 @@ def save_call(opts: Opts, args: List[object], kwargs: Keywords) -> None:
     keywords = {name: value for name, value in kwargs.items() if name != "mods" and not name.startswith("__")}
     _save(**dict(saved(), options=options, kwargs=keywords))
     names = kwargs.get("mods") or (args[0] if args else "")
-    run.channel().send("called", ",".join(map(str, names)) if isinstance(names, list) else str(names))
+    run.channel().send("applied-sls", ",".join(map(str, names)) if isinstance(names, list) else str(names))
 
 
 def keywords(name: str, function: Function) -> Keywords:

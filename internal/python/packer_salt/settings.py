@@ -74,8 +74,9 @@ class Settings(NamedTuple):
     highstate: bool
     # The block's option of that name.
     fast_packages: bool
-    # Empty if salt-call applies the states once and exits. Otherwise see steps.py.
-    first_step: str
+    # The steps to carry out unasked, and all that the plugin may ask for later. Both are empty under salt-ssh.
+    steps: List[str]
+    signals: List[str]
     # The plugin asks for a step by creating a file with this path, followed by the step's name.
     signal_prefix: str
     # Whether Salt stops when a state reboots the guest.
@@ -116,6 +117,8 @@ def decode(written: Dict[str, Any], locate_secret: Callable[[str], str]) -> Sett
         trees=[Tree(**tree)._replace(files=tree["files"] or {}) for tree in written["trees"] or []],
         environments=[Environment(**environment) for environment in written["environments"] or []],
         states=written["states"] or [],
+        steps=written["steps"] or [],
+        signals=written["signals"] or [],
         sensitive_pillar=written["sensitive_pillar"] or [],
         pillar_file=locate_secret(written["pillar_file"]),
         journal_file=locate_secret(written["journal_file"]),

@@ -12,7 +12,7 @@ import os
 import shutil
 import signal
 import sys
-from typing import Iterator, List
+from typing import Iterator, List, NoReturn
 
 import salt.version
 
@@ -35,23 +35,25 @@ def place() -> None:
 def salt_call() -> None:
     settings = run.settings()
     run.connect(run.path("events") if settings.salt_ssh else None)
-    # The salt-call of a step inherits the variables.
-    if not settings.salt_ssh and not steps.current():
-        with reporting_errors():
-            environment.set_variables()
-            environment.offer_salt_call()
-    if settings.first_step and not steps.current():
-        _serve_steps()
-    process = os.getpid()
-    try:
-        with reporting_errors():
-            _prepare_process()
+    with reporting_errors():
+        if settings.salt_ssh or steps.current():
             placement.place()
-            placement.watch_saved_grains()
-            _run_salt_call(ssh_guest.minion_options() if settings.salt_ssh else {})
-    finally:
-        if not settings.first_step and os.getpid() == process:
-            _tidy_at_exit()
+            sys.exit(_call())
+        # The salt-call of a step inherits the variables.
+        environment.set_variables()
+        environment.offer_salt_call()
+        placement.place()
+        if steps.applies():
+            pip_packages.install()
+            if settings.rerun_file:
+                rerun.prepare(steps.command())
+        else:
+            run.channel().send("version", salt.version.__version__)
+        status = steps.serve(_call)
+        if status is not None:
+            _tidy()
+    # Exit with 1 if the run is paused or kept, so that a command after `salt-call ... &&` does not run yet.
+    sys.exit(1 if status is None else status)
 
 
 def by_hand() -> None:
@@ -61,29 +63,27 @@ def by_hand() -> None:
     _run_salt_call(rerun.saved()["options"])
 
 
-def _serve_steps() -> None:
-    with reporting_errors():
-        placement.place()
-        if run.settings().first_step in steps.CALLS:
-            pip_packages.install()
-            if run.settings().rerun_file:
-                rerun.prepare(steps.command())
-        else:
-            run.channel().send("version", salt.version.__version__)
-        status = steps.serve()
-        if status is not None:
-            _tidy_at_exit()
-    # Exit with 1 if the run is paused or kept, so that a command after `salt-call ... &&` does not run yet.
-    sys.exit(1 if status is None else status)
+def _call() -> int:
+    """Run the real salt-call in this process, and return its exit status."""
+    process = os.getpid()
+    try:
+        with reporting_errors():
+            _prepare_process()
+            placement.watch_saved_grains()
+            _run_salt_call(ssh_guest.minion_options() if run.settings().salt_ssh else {})
+    except SystemExit as ending:
+        # Leave it to Python to print an exit message, and to end a process that Salt has forked.
+        if isinstance(ending.code, str) or os.getpid() != process:
+            raise
+        return int(ending.code or 0)
 
 
-def _tidy_at_exit() -> None:
+def _tidy() -> None:
     """Clean up in this process, since the states may have removed the Python that the guest's script would use."""
-    if not run.settings().salt_ssh:
-        traces.remove()
-        if run.settings().commands_follow:
-            traces.remove_again_later()
-        placement.tidy(final=not run.settings().commands_follow)
+    traces.remove()
+    if run.settings().commands_follow:
+        traces.remove_again_later()
+    placement.tidy(final=not run.settings().commands_follow)
 
 
 @contextlib.contextmanager
@@ -120,7 +120,7 @@ def _prepare_keys(folder: str) -> None:
         os.chmod(subfolder, 0o700)
 
 
-def _run_salt_call(options: Opts) -> None:
+def _run_salt_call(options: Opts) -> NoReturn:
     """The options replace those of the guest and the block."""
     # Import this late, so that a Salt that is too old gets our error. On Python 3.6, only Salt 3003 and later have it.
     import contextvars

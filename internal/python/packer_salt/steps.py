@@ -1,6 +1,6 @@
-"""Lets the plugin decide on each step of a salt-masterless run: another pass, a check, or the end.
+"""Carries out the steps of a salt-masterless visit: those that came with the upload, and then those that are signalled.
 
-This process starts a new salt-call for each pass, so a pass sees the libraries, settings and even the Salt that the
+This process starts a new salt-call for each step, so a pass sees the libraries, settings and even the Salt that the
 previous one has installed. Any shell commands around salt-call still run only once for each boot.
 """
 
@@ -9,18 +9,17 @@ import pathlib
 import subprocess
 import sys
 import time
-from typing import Dict, List, Optional
+from typing import Callable, Dict, List, Optional
 
-from packer_salt import run
+from packer_salt import outcome, run
 from packer_salt.packages import pip_packages
 
-# The Go package `engine` has the same names.
-CALLS = ("apply", "verify")
-ENDS = ("finish", "finish-and-reboot")
+# These steps end the visit. Every other step is a salt-call.
+_ENDS = (outcome.FINISH, outcome.FINISH_AND_REBOOT)
 # With this signal, the guest's script keeps the run for the user. It removes the signal itself.
-KEEP = "keep"
+_KEEP = "keep"
 # How many seconds to wait for the plugin's next signal.
-SIGNAL_TIMEOUT = 90
+_SIGNAL_TIMEOUT = 90
 
 _CURRENT = run.path("step")
 # This script is Salt's own salt-call, the hook "salt-call" in hooks.py, with pip_packages first in sys.path.
@@ -36,30 +35,37 @@ if __name__ == "__main__":
 
 
 def current() -> Optional[str]:
-    """Return the step that this salt-call was started for, or None if the guest's script has started it."""
+    """Return the step that this salt-call was started for, or None if it is the visit's first, or a pass of salt-ssh."""
     if not os.path.exists(_CURRENT):
         return None
     with open(_CURRENT, encoding="ascii") as file:
         return file.read()
 
 
-def serve() -> Optional[int]:
+def applies() -> bool:
+    """Return whether the visit has a salt-call, which it lacks with skip_apply."""
+    return run.settings().steps[0] not in _ENDS
+
+
+def serve(call_here: Callable[[], int]) -> Optional[int]:
     """Carry out steps, and return the last pass's exit status, or None if the run is paused or kept."""
-    step, last_pass = run.settings().first_step, 0
-    secrets = _read_secrets()
-    while step in CALLS:
+    known = list(run.settings().steps)
+    # A lone salt-call needs no process of its own, unless it has to find new extensions, which Salt does as it starts.
+    lone = len(known) == 2 and known[1] in _ENDS and not pip_packages.folders()
+    step, last_pass = known.pop(0), 0
+    secrets = {} if lone else _read_secrets()
+    while step not in _ENDS:
         _restore_secrets(secrets)
-        status = _call(step)
-        if os.path.exists(run.path("stopped")):
+        run.channel().send("phase", "states" if step == "apply" else step)
+        status = call_here() if lone else _call_anew(step)
+        if outcome.is_decided():
             return None
         if step == "apply":
             last_pass = status
-        run.channel().send("waiting", str(status))
-        step = _next_step()
-        if step == KEEP:
+        step = known.pop(0) if known else _ask_plugin(status)
+        if step == _KEEP:
             return None
-    # reboot.sh reads the name of the last step from this file's name.
-    open(run.path(step), "wb").close()
+    outcome.decide(step)
     return last_pass
 
 
@@ -87,21 +93,22 @@ def _restore_secrets(secrets: Dict[str, bytes]) -> None:
             pathlib.Path(path).write_bytes(content)
 
 
-def _call(step: str) -> int:
+def _call_anew(step: str) -> int:
     with open(_CURRENT, "w", encoding="ascii") as file:
         file.write(step)
-    run.channel().send("phase", "states" if step == "apply" else step)
     channel = run.settings().channel
     status = subprocess.call([*command(), *sys.argv[1:]], pass_fds=[channel] if channel > 2 else [])
     return status if status >= 0 else 128 - status
 
 
-def _next_step() -> str:
+def _ask_plugin(status: int) -> str:
+    """Report the exit status of the step that has ended, and return the plugin's next signal."""
+    run.channel().send("waiting", str(status))
     prefix, started = run.settings().signal_prefix, time.monotonic()
-    while time.monotonic() - started < SIGNAL_TIMEOUT:
-        if run.settings().rerun_file and os.path.exists(prefix + KEEP):
-            return KEEP
-        for step in CALLS + ENDS:
+    while time.monotonic() - started < _SIGNAL_TIMEOUT:
+        if run.settings().rerun_file and os.path.exists(prefix + _KEEP):
+            return _KEEP
+        for step in run.settings().signals:
             if os.path.exists(prefix + step):
                 os.remove(prefix + step)
                 return step

@@ -102,11 +102,11 @@ type Settings struct {
 	FileLogLevel string `json:"log_file"`
 	// MayKeep is whether Salt prepares the salt-call with which the user can try again after a failure.
 	MayKeep bool `json:"-"`
-	// FirstStep is empty for a simple run: salt-call applies the states once, and exits.
-	// Otherwise salt-call does that step, and then waits for each next one, which the plugin signals by creating
-	// a file whose path is SignalPrefix followed by the step's name.
-	FirstStep    string `json:"first_step"`
-	SignalPrefix string `json:"signal_prefix"`
+	// Steps are those that salt-call carries out unasked. Unless they end the visit, it then waits for each next one,
+	// which the plugin signals by creating a file whose path is SignalPrefix followed by one of Signals.
+	Steps        []string `json:"steps"`
+	Signals      []string `json:"signals"`
+	SignalPrefix string   `json:"signal_prefix"`
 	// WatchReboots makes Salt stop when a state reboots the guest. Without MayReboot, that reboot is held back if it can be.
 	WatchReboots bool `json:"watch_reboots"`
 	MayReboot    bool `json:"may_reboot"`

@@ -4,7 +4,7 @@
 #
 # It calls three functions of work.sh: do_work is the worker, end_work undoes the worker's changes outside
 # the work folder, and pause_work reduces that folder to what the run needs after a reboot.
-# Given: id, upload_dir, secrets_dir, returning, resumed, may_reboot, may_keep, needs_programs. The archive follows the last line.
+# Given: id, upload_dir, secrets_dir, probed_before, resumed, may_reboot, may_keep, needs_programs. The archive follows the last line.
 
 # can_run_programs is false if the work folder is on a noexec mount.
 can_run_programs() {
@@ -61,7 +61,7 @@ make_work() {
 
 # open_work sets work to the work folder from before a reboot, or to a new one, and marks it as this process's.
 open_work() {
-	if [ "$returning" ] && find_work; then
+	if [ "$probed_before" ] && find_work; then
 		rm -f "$work/placed-in-this-boot"
 		# A sudden reboot has left no time for this.
 		pause_work
@@ -122,6 +122,21 @@ keep_work() {
 	rm -f "/tmp/$id".*
 }
 
+# read_outcome STATUS sets outcome to the word that our Python has left; packer_salt/outcome.py explains them.
+# If it was cut off before it could decide, the guest may be going down.
+read_outcome() {
+	outcome=
+	read -r outcome 2>/dev/null <"$work/outcome"
+	# A run that was killed starts no reboot.
+	[ "$1" -lt 128 ] || [ "$outcome" = pause ] || outcome=
+	if [ -z "$outcome" ] && going_down; then
+		send rebooting 2>/dev/null
+		if [ "$may_reboot" ]; then outcome=pause; else outcome=going-down; fi
+	fi
+}
+
+announce_reboot() { send ready-for-reboot 2>/dev/null; }
+
 # finish STATUS cleans up, or pauses the run until the next boot. It then starts the reboot, if one is needed.
 finish() {
 	send phase cleanup 2>/dev/null
@@ -133,15 +148,23 @@ finish() {
 	# Remove the secrets first, since a shutdown may kill this script at any moment.
 	remove_secrets
 	remove_hidden_secrets
-	choose_reboot "$1"
-	case $reboot${may_reboot:+ allowed} in
-	'asked allowed' | 'begun allowed') pause_work && remove_staging ;;
+	read_outcome "$1"
+	case $outcome in
+	pause | reboot) pause_work && remove_staging ;;
 	*) remove_work ;;
 	esac
-	[ "$reboot" ] && send left 2>/dev/null
-	case $reboot in
-	asked) start_reboot || remove_work ;;
-	required) start_reboot ;;
+	case $outcome in
+	pause | going-down) announce_reboot ;;
+	reboot)
+		announce_reboot
+		start_reboot || remove_work
+		;;
+	finish-and-reboot)
+		why=$(reboot_required) || return
+		send reboot-required "$why"
+		announce_reboot
+		start_reboot
+		;;
 	esac
 }
 

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # The first command of a run: it checks the guest, and makes the staging folders.
-# Given: id, returning, abandoned, secret_kib, disable_sudo, has_sudo_password, over_ssh, over_docker.
+# Given: id, probed_before, abandoned, secret_kib, disable_sudo, has_sudo_password, over_ssh, over_docker.
 
 check_sudo() {
 	command -v sudo >/dev/null ||
@@ -95,7 +95,7 @@ if [ "$uid" != 0 ] && [ -z "$disable_sudo" ]; then
 	fact sudo 1
 fi
 [ "$abandoned" ] && sweep "$abandoned"
-if [ "$returning" ]; then
+if [ "$probed_before" ]; then
 	for place in ${temp_dir:+"$temp_dir"} $disk_places $memory_places; do rm -rf "${place:?}/$id" "$place/$id.secrets"; done
 	rm -f "/tmp/$id".* 2>/dev/null
 fi

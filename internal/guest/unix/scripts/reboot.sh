@@ -1,8 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# Deciding on a reboot once the work has ended, and starting it. Given: may_reboot.
-#
-# The worker leaves one of these files in the work folder: `reboot` if a state has asked for
-# one, `finish` if the run is over, and `finish-and-reboot` for reboot_if_required.
+# Asking the system whether it needs a reboot, and starting one.
 
 # reboot_required prints why the system needs a reboot, or returns false if it needs none.
 reboot_required() {
@@ -26,22 +23,6 @@ reboot_required() {
 		esac
 	else
 		false
-	fi
-}
-
-# choose_reboot STATUS sets reboot to one of these, or to nothing:
-#   asked     a state has asked for a reboot, which was held back
-#   required  reboot_if_required is set, and the system needs one
-#   begun     the guest is already shutting down; this is not checked after a clean exit without max_reboots
-choose_reboot() {
-	reboot=
-	if [ "$1" -lt 128 ] && [ -f "$work/reboot" ]; then
-		reboot=asked
-	elif [ "$1" -lt 128 ] && [ -f "$work/finish-and-reboot" ]; then
-		why=$(reboot_required) && reboot=required && send required "$why"
-	elif [ ! -f "$work/finish" ] && [ "$1$stopped$may_reboot" != 0 ] && going_down; then
-		reboot=begun
-		send rebooting 2>/dev/null
 	fi
 }
 

@@ -1,6 +1,6 @@
 # The uploaded script's entry. It does the work and cleans up, or with
 # $recovering cleans up after a PowerShell that was killed.
-# Given: id, uploadDir, lock, work, mayReboot, mayKeep, janitorArguments.
+# Given: id, uploadDir, lock, work, mayKeep, janitorArguments.
 
 $powershell = [IO.Path]::GetFullPath("$env:SystemRoot/System32/WindowsPowerShell/v1.0/powershell.exe")
 
@@ -73,25 +73,29 @@ function Save-Run {
 	)
 }
 
-# Complete-Run cleans up, or keeps what the run needs after a reboot. It then reboots, if a state or reboot_if_required asks for that.
+# Complete-Run obeys the word that our Python has left; packer_salt/outcome.py explains them.
 function Complete-Run($ended) {
 	if ($mayKeep -and (Test-File "$uploadDir/keep") -and (Test-File "$work/salt-call.cmd")) { return Save-Run }
 	Stop-Work
-	$asked = $ended -and $mayReboot -and (Test-File "$work/reboot")
-	$pausing = $mayReboot -and (Test-File "$work/stopped")
-	$reason = $null
-	if ($ended -and (Test-File "$work/finish-and-reboot")) { $reason = Get-RebootReason }
-	if ($pausing) {
+	$outcome = "$(Read-Lines "$work/outcome")"
+	# A run that was killed starts no reboot.
+	if (-not $ended -and $outcome -ne 'pause') { $outcome = '' }
+	if ($outcome -in 'pause', 'reboot') {
 		Invoke-Steps @({ Invoke-Tidy scratch }, { Suspend-Work }, { Write-Text "$uploadDir/paused" '' })
 	} else {
 		Remove-Run
 	}
-	if (-not $asked -and -not $reason) { return }
-	if ($reason) { Send-Message required $reason }
-	Send-Message left
+	if ($outcome -eq 'finish-and-reboot') {
+		$reason = Get-RebootReason
+		if (-not $reason) { return }
+		Send-Message reboot-required $reason
+	} elseif ($outcome -ne 'reboot') {
+		return
+	}
+	Send-Message ready-for-reboot
 	try { Start-Reboot } catch {
 		Send-Message fail "cannot reboot the guest: $_"
-		if ($asked) { Remove-Run }
+		if ($outcome -eq 'reboot') { Remove-Run }
 	}
 }
 

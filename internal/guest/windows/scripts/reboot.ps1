@@ -1,6 +1,4 @@
-# Deciding on a reboot once the work has ended. Given: work.
-#
-# The work leaves the same files in its folder as on Unix; see reboot.sh.
+# Asking Windows whether it needs a reboot, and preparing for one. Given: work.
 
 # Get-RebootReason returns why Windows needs a reboot, or nothing.
 function Get-RebootReason {

@@ -57,7 +57,7 @@ class _FileSender(logging.Handler):
             return
         try:
             if not record.getMessage().startswith((*_COMMAND_OUTPUT, "stderr: ")):
-                self.channel.send_json("logged", _EXCERPT.sub("", self.format(record)))
+                self.channel.send_json("log-file-entry", _EXCERPT.sub("", self.format(record)))
         except Exception:
             self.handleError(record)
 

@@ -37,7 +37,7 @@ def watch(channel: Channel) -> None:
             if not excerpt and not isinstance(error, SaltRenderError):
                 raise
             # The error may show any of the pillar's values, in a form that only the plugin's mask recognises.
-            channel.send_json("quoted", sensitive.all_values(hooks.pillar_of(args[0])))
+            channel.send_json("pillar-excerpt", sensitive.all_values(hooks.pillar_of(args[0])))
             # The Go package `advice` replaces this salt:// URL with the file's path on the host.
             first, _, rest = str(error).partition("\n---\n")
             described = f"{first.rstrip()}\nWhile rendering salt://{path}?saltenv={saltenv}"

@@ -146,9 +146,6 @@ def _place_all() -> None:
             os.makedirs(config_file.config_dir, exist_ok=True)
             config_file.place(run.settings().clean, _note_aside)
 
-    if not run.settings().salt_ssh and not run.settings().first_step:
-        run.channel().send("phase", "states")
-
 
 def watch_saved_grains() -> None:
     """Track the grains that states save, so that `clean` can keep those and still remove the ones from grains_file.

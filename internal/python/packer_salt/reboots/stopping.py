@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from packer_salt import hooks, run
+from packer_salt import hooks, outcome, run
 from packer_salt.packages import fast_packages
 from packer_salt.passes.tracking import Tracker
 from packer_salt.reboots import reboot
@@ -52,9 +52,7 @@ class Stopper:
 
 
 def _stop(going_down: bool) -> None:
-    # `stopped` ends steps.serve(). `reboot` makes reboot.sh start the reboot, unless that has already begun.
-    for marker in ("stopped",) if going_down else ("stopped", "reboot"):
-        if run.settings().may_reboot:
-            open(run.path(marker), "wb").close()
+    if run.settings().may_reboot:
+        outcome.decide(outcome.PAUSE if going_down else outcome.REBOOT)
     run.channel().send("rebooting", "state")
     raise Stop
