@@ -1,9 +1,10 @@
 """Calls a state function, such as state.apply, with our hooks around its states. Both provisioners do that here."""
 
 import functools
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from packer_salt import hooks, run, steps
+from packer_salt.cleanup import traces
 from packer_salt.output import progress, terminal
 from packer_salt.packages import fast_packages
 from packer_salt.passes import journal, looking, pending
@@ -16,28 +17,57 @@ from packer_salt.salt_types import Opts, Returned
 STOPPED = ["A state reboots the guest"]
 
 
+class _Layers(NamedTuple):
+    """All that wraps State.call, call_chunk, call_chunks and reconcile_procs, from the outermost to the innermost.
+
+    A layer sees a call before those below it do, and its result after them.
+    """
+
+    # A state that a reboot keeps from starting must not be announced, or be in the journal.
+    stopping: hooks.Wrappers = {}
+    # The plugin has to hear of the results as the tracker has corrected them, and of the calls that it stands in for.
+    progress: hooks.Wrappers = {}
+    # It stands in for the calls that were made before a reboot, and puts states back into Salt's list.
+    tracking: hooks.Wrappers = {}
+    # It must see the whole list of states, but join only the calls that are really made.
+    fast_packages: hooks.Wrappers = {}
+    # It looks at the guest right before and after Salt's own call, so that it knows which state has left what.
+    traces: hooks.Wrappers = {}
+
+
+def _wrap_states(layers: _Layers) -> None:
+    for layer in reversed(layers):
+        for name, wrapper in layer.items():
+            hooks.wrap(name, wrapper)
+
+
+def prepare_other_call() -> None:
+    """Prepare for a function that is not the block's own. It may run states too, but they are not reported."""
+    _wrap_states(_Layers(traces=traces.wrappers()))
+
+
 def apply(opts: Opts, function: Callable[[], Returned]) -> Returned:
     """Return the function's result, or STOPPED."""
     terminal.show_output()
     if steps.current() == "verify":
         looking.continue_last_pass()
-        progress.announce()
+        _wrap_states(_Layers(progress=progress.wrappers(), traces=traces.wrappers()))
         return function()
 
     watch = reboot.Watch() if run.settings().watch_reboots else None
     tracker = Tracker(watch.going_down if watch else None)
     stopper = Stopper(watch, tracker) if watch else None
     journal.add("begin", id=opts["id"])
-    # Each of these wraps the ones before it, and the order matters.
-    # 1. fast_packages sees only the calls that are really made.
+    _wrap_states(
+        _Layers(
+            stopping={"state-call": stopper.call} if stopper else {},
+            progress=progress.wrappers(),
+            tracking=_tracking_wrappers(tracker),
+            fast_packages=fast_packages.wrappers(),
+            traces=traces.wrappers(),
+        )
+    )
     with fast_packages.if_asked():
-        # 2. The tracker stands in for calls, and corrects results.
-        _track(tracker)
-        # 3. The plugin hears of the corrected results.
-        progress.announce()
-        # 4. A state that a reboot keeps from starting is not announced.
-        if stopper:
-            hooks.wrap("state-call", stopper.call)
         try:
             returned = function()
             if stopper:
@@ -48,15 +78,17 @@ def apply(opts: Opts, function: Callable[[], Returned]) -> Returned:
     return returned
 
 
-def _track(tracker: Tracker) -> None:
-    hooks.wrap("render", tracker.render)
-    hooks.wrap("state-list", tracker.call_chunks)
-    hooks.wrap("state-ends", tracker.call_chunk)
-    hooks.wrap("state-call", tracker.call)
-    hooks.wrap("parallel-ends", tracker.reconcile)
-    hooks.wrap("listeners", functools.partial(pending.call_listen, tracker))
-    for name in filter(hooks.needed, ("requisites", "old-requisites")):
-        hooks.wrap(name, functools.partial(pending.check_requisites, tracker))
+def _tracking_wrappers(tracker: Tracker) -> hooks.Wrappers:
+    check_requisites = functools.partial(pending.check_requisites, tracker)
+    return {
+        "render": tracker.render,
+        "state-list": tracker.call_chunks,
+        "state-ends": tracker.call_chunk,
+        "state-call": tracker.call,
+        "parallel-ends": tracker.reconcile,
+        "listeners": functools.partial(pending.call_listen, tracker),
+        **{name: check_requisites for name in ("requisites", "old-requisites") if hooks.needed(name)},
+    }
 
 
 def _end_pass(tracker: Tracker, returned: Returned) -> None:

@@ -119,6 +119,9 @@ YAML_TEXT = "yaml_data"
 # The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
 APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")
 
+# Replacements for wrap(), by the hook's name.
+Wrappers = Dict[str, Function]
+
 _used: Set[str] = set()
 
 
@@ -164,7 +167,10 @@ def get(name: str) -> Any:
 
 
 def wrap(name: str, replacement: Function) -> None:
-    """Patch the hook's target, so that Salt calls replacement(original_function, *args, **kwargs) in its place."""
+    """Patch the hook's target, so that Salt calls replacement(original_function, *args, **kwargs) in its place.
+
+    Of two replacements, the later is the outer one. applying.py has the order of those around states.
+    """
     owner, attribute, original = _find(name)
 
     @functools.wraps(original)

@@ -56,6 +56,7 @@ def execute_by_hand(
     if _update_modules(functions, opts, {**rerun.saved()["kwargs"], **kwargs}):
         functions, own_context = _reload(opts)
     rendering.watch(run.channel())
+    applying.prepare_other_call()
     returned = functions[name](*args, **{**rerun.keywords(name, functions[name]), **kwargs})
     context["retcode"] = own_context.get("retcode", 0)
     return returned

@@ -8,6 +8,7 @@ Salt is imported only where it is needed, since the cleanup has to work even if 
 """
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -187,6 +188,10 @@ class _Watch:
         self.save()
 
 
+# The watch of this salt-call, once watching() has seen the guest's configuration.
+_watch: Optional[_Watch] = None
+
+
 def _short(name: str) -> str:
     return name.lower().split(".")[0]
 
@@ -229,28 +234,32 @@ def watching() -> Iterator[None]:
     """Enter this after config.install, so that our hook gets the guest's configuration before that overrides it."""
     from packer_salt import hooks
 
-    watch = _saved_watch()
-
-    def read_settings(apply: Function, overrides: Optional[Opts] = None, *args: Any, **kwargs: Any) -> Returned:
-        nonlocal watch
-        watch = watch or _new_watch(overrides or {})
-        return apply(overrides, *args, **kwargs)
-
-    def call_state(call: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
-        assert watch
-        watch.look()
-        try:
-            return call(runner, low, *args, **kwargs)
-        finally:
-            watch.look(str(low.get("name")))
-
-    hooks.wrap("settings", read_settings)
-    hooks.wrap("state-call", call_state)
+    global _watch
+    _watch = _saved_watch()
+    hooks.wrap("settings", _read_settings)
     try:
         yield
     finally:
-        if watch:
-            watch.look()
+        if _watch:
+            _watch.look()
+
+
+def _read_settings(apply: Function, overrides: Optional[Opts] = None, *args: Any, **kwargs: Any) -> Returned:
+    global _watch
+    _watch = _watch or _new_watch(overrides or {})
+    return apply(overrides, *args, **kwargs)
+
+
+def wrappers() -> Dict[str, Function]:
+    return {"state-call": functools.partial(_call_state, _watch)} if _watch else {}
+
+
+def _call_state(watch: _Watch, call: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
+    watch.look()
+    try:
+        return call(runner, low, *args, **kwargs)
+    finally:
+        watch.look(str(low.get("name")))
 
 
 def remove() -> bool:

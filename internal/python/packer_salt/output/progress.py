@@ -8,11 +8,9 @@ from packer_salt.output import aggregate, log, log_file, missing, results
 from packer_salt.salt_types import Function, Low, Result, Results, Returned, Runner
 
 
-def announce() -> None:
+def wrappers() -> hooks.Wrappers:
     announcer = _Announcer()
-    hooks.wrap("state-call", announcer.call)
-    hooks.wrap("state-ends", announcer.call_chunk)
-    hooks.wrap("parallel-ends", announcer.reconcile)
+    return {"state-call": announcer.call, "state-ends": announcer.call_chunk, "parallel-ends": announcer.reconcile}
 
 
 class _Announcer:

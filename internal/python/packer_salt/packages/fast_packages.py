@@ -25,15 +25,19 @@ _left_out: Set[str] = set()
 _state_lists: List[List[Low]] = []
 
 
+def wrappers() -> hooks.Wrappers:
+    if not run.settings().fast_packages:
+        return {}
+    call = functools.partial(_call, os.getpid())
+    return {"state-list": _call_list, "state-call": call, "module-refresh": _refresh_modules}
+
+
 @contextlib.contextmanager
 def if_asked() -> Iterator[None]:
-    """Speed up the states that are applied within, and leave all that they have installed on the disk."""
+    """Apply the states within this, so that dpkg need not wait for the disk, and all is on the disk afterwards."""
     if not run.settings().fast_packages:
         yield
         return
-    hooks.wrap("state-list", _call_list)
-    hooks.wrap("state-call", functools.partial(_call, os.getpid()))
-    hooks.wrap("module-refresh", _refresh_modules)
     with disk_waits.sync_afterwards():
         try:
             yield

@@ -88,20 +88,21 @@ def execute(
 def _execute(
     opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
 ) -> Returned:
-    call = _call()
-    if call:
-        reply = _answer(functions, call)
-        # salt-ssh would take a call such as cmd.retcode("false") for a failure.
-        context["retcode"] = 0
-        return json.dumps(values.encode(reply, other=repr))
+    if name == "state.pkg":
+        run.channel().send("version", salt.version.__version__)
+        _prepare_package(str(args[0]))
+        return results.slim_result(applying.apply(opts, lambda: functions[name](*args, **kwargs)))
     if name == "test.opts_pkg":
         raise hooks.HookError("calls", "has no effect")
-    if name != "state.pkg":
-        return functions[name](*args, **kwargs)
 
-    run.channel().send("version", salt.version.__version__)
-    _prepare_package(str(args[0]))
-    return results.slim_result(applying.apply(opts, lambda: functions[name](*args, **kwargs)))
+    applying.prepare_other_call()
+    call = _call()
+    if not call:
+        return functions[name](*args, **kwargs)
+    reply = _answer(functions, call)
+    # salt-ssh would take a call such as cmd.retcode("false") for a failure.
+    context["retcode"] = 0
+    return json.dumps(values.encode(reply, other=repr))
 
 
 def _answer(functions: Loader, call: Call) -> Reply:
