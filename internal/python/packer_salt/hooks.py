@@ -55,6 +55,8 @@ HOOKS: Dict[str, Hook] = {
     "module-load": Hook("salt.loader.lazy:LazyLoader._load_module", "keep the package lists from being refreshed"),
     # These are also set on the host.
     "render": Hook("salt.state:compile_template", "name the file that is being rendered, and show where it fails"),
+    "yaml": Hook("salt.utils.yamlloader:load", "show the lines around a YAML error"),
+    "old-yaml": Hook("salt.utils.yamlloader_old:load", "show those lines with use_yamlloader_old", until=3008),
     "pillar": Hook("salt.pillar:Pillar.compile_pillar", "find the values that sensitive_pillar names"),
     "real-pillar": Hook(
         "salt.utils.secret:mask_pillar", "keep asterisks out of slots, Python templates and custom states", since=3008
@@ -110,12 +112,10 @@ SCRATCH_PREFIX = "__salt.tmp."
 # All temporary files that the code in this folder creates count as scratch files, except those of the module temp.
 SALT_FOLDER = os.path.join(os.path.dirname(salt.version.__file__), "")
 TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
-# This function opens the grains file with the mode "w+" when a state saves a grain.
-GRAINS_WRITER = "setvals"
+# grains.setvals opens the grains file with this mode. The states and functions of the module `file` never use it.
+GRAINS_MODE = "w+"
 # This function logs the result of each failed state, which our summary shows anyway.
 STATE_RESULT_LOGGER = "format_log"
-# In Salt's YAML renderer, this local variable holds the output of Jinja.
-YAML_TEXT = "yaml_data"
 # The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
 APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")
 

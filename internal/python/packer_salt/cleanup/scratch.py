@@ -42,7 +42,11 @@ def _wrap(name: str, path_of: Callable[[Any], str]) -> None:
 
 
 def _is_scratch(path: str, caller: Optional[FrameType]) -> bool:
-    """Return whether Salt made the file for its own use. One from a custom module, temp.file or temp.dir may stay."""
+    """Return whether Salt made the file for its own use. One from a custom module, temp.file or temp.dir may stay.
+
+    Only the caller tells them apart. Salt calls tempfile directly in dozens of places, with no common prefix or folder,
+    so there is no function of Salt's to hook instead.
+    """
     # hooks imports Salt. Import it only here, since the cleanup has to work even if a state has removed Salt.
     from packer_salt import hooks
 

@@ -2,8 +2,7 @@
 
 import json
 import os
-import traceback
-from typing import Any, Optional
+from typing import Any
 
 from salt.exceptions import SaltRenderError
 
@@ -14,6 +13,7 @@ from packer_salt.wire import Channel, clip
 
 # Salt marks the faulty line of a template like this.
 _MARK = "    <======================"
+_YAML_TEXT = "packer_yaml_text"
 _LINES_AROUND = 5
 _LINE_LIMIT = 2000
 
@@ -44,6 +44,18 @@ def watch(channel: Channel) -> None:
             raise SaltRenderError(described + (f"\n---\n{rest}" if rest else excerpt)) from error
 
     hooks.wrap("render", render)
+    hooks.wrap("yaml", _load_yaml)
+    if hooks.needed("old-yaml"):
+        hooks.wrap("old-yaml", _load_yaml)
+
+
+def _load_yaml(load: Function, stream: object, *args: Any, **kwargs: Any) -> Returned:
+    """Attach the text to a YAML error. PyYAML's fast parser gives only the line's number."""
+    try:
+        return load(stream, *args, **kwargs)
+    except Exception as error:
+        setattr(error, _YAML_TEXT, stream)
+        raise
 
 
 def _check_includes(rendered: object) -> None:
@@ -59,10 +71,9 @@ def _check_includes(rendered: object) -> None:
 
 def _excerpt(error: BaseException) -> str:
     """Return the lines around a YAML syntax error, from the text that Jinja has rendered."""
-    mark = getattr(error, "problem_mark", None) or getattr(error.__context__, "problem_mark", None)
-    text: Optional[str] = None
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        text = frame.f_locals.get(hooks.YAML_TEXT, text)
+    # Salt's renderer turns most of PyYAML's errors into its own.
+    cause = error if hasattr(error, _YAML_TEXT) else error.__context__
+    mark, text = getattr(cause, "problem_mark", None), getattr(cause, _YAML_TEXT, None)
     if not mark or not isinstance(text, str):
         return ""
     lines = text.splitlines()

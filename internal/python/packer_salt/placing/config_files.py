@@ -53,6 +53,9 @@ class ConfigFile:
             files.remove(self.path)
             self._record(None)
 
+    def is_at(self, path: str) -> bool:
+        return os.path.exists(path) and os.path.exists(self.path) and os.path.samefile(path, self.path)
+
     @contextlib.contextmanager
     def saving_grains(self) -> Iterator[None]:
         """Wrap a write by grains.setvals, so that remove() can tell saved grains from any other change."""

@@ -165,7 +165,7 @@ def watch_saved_grains() -> None:
             yield file
 
     def open_file(usual: Function, *args: Any, **kwargs: Any) -> Returned:
-        saves = args[1:2] == ("w+",) and sys._getframe(2).f_code.co_name == hooks.GRAINS_WRITER
+        saves = args[1:2] == (hooks.GRAINS_MODE,) and grains.is_at(str(args[0]))
         return open_for_saving(usual, *args, **kwargs) if saves else usual(*args, **kwargs)
 
     hooks.wrap("saved-grains", open_file)
