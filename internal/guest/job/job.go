@@ -59,6 +59,11 @@ type Needs struct {
 	SaltBinDir, SaltVersion string
 }
 
+// VersionPrefixes returns the words by which a script tells whether a Salt satisfies SaltVersion.
+func (n Needs) VersionPrefixes() string {
+	return strings.Join(installer.VersionPrefixes(n.SaltVersion), " ")
+}
+
 // NewNeeds returns Needs with a fresh ID and token.
 func NewNeeds() Needs {
 	return Needs{ID: "packer-salt-" + strings.ToLower(rand.Text()[:12]), Token: wire.NewToken()}

@@ -148,6 +148,7 @@ func (s *Stage) variables(more map[string]string) map[string]string {
 		"temp_dir":          s.needs.TempDir,
 		"salt_bin_dir":      s.needs.SaltBinDir,
 		"salt_version":      s.needs.SaltVersion,
+		"version_prefixes":  s.needs.VersionPrefixes(),
 		"probed_before":     shell.Flag(s.needs.ProbedBefore),
 		"has_sudo_password": shell.Flag(s.needs.HasSudoPassword),
 		"upload_dir":        s.UploadDir,

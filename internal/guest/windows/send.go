@@ -107,6 +107,7 @@ func (s *stage) script(j job.Job) string {
 		"saltCall":         facts.SaltCall,
 		"saltBinDir":       s.absolute(s.needs.SaltBinDir),
 		"saltVersion":      s.needs.SaltVersion,
+		"versionPrefixes":  s.needs.VersionPrefixes(),
 		"treeBytes":        j.Archive.Size(),
 		"stateTree":        j.StateTree,
 		"pillarTree":       j.PillarTree,

@@ -64,7 +64,7 @@ func open(ctx context.Context, conn *guest.Conn, needs job.Needs) (job.Guest, er
 	if conn.QueuesCommands() {
 		s.container = newContainer()
 	}
-	answer, err := s.ask(ctx, variables{"saltBinDir": needs.SaltBinDir, "saltVersion": needs.SaltVersion}, "native/machine", "salt", "probe")
+	answer, err := s.ask(ctx, variables{"saltBinDir": needs.SaltBinDir, "versionPrefixes": needs.VersionPrefixes()}, "native/machine", "salt", "probe")
 	for name, value := range answer.Facts {
 		text, _ := base64.StdEncoding.DecodeString(value) // If a fact was cut off, wire.End is missing too, which is checked below.
 		s.facts[name] = string(text)

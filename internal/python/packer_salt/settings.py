@@ -92,6 +92,10 @@ class Settings(NamedTuple):
     console_log: bool
     # The level of the log to send for the block's log_file, or empty for none.
     log_file: str
+    # A regular expression for the lines of a file that an error quotes.
+    excerpt_pattern: str
+    # Regular expressions for Salt's messages about a missing module. Each has the module's name as its one group.
+    missing_patterns: List[str]
 
 
 class HostSettings(NamedTuple):
@@ -103,11 +107,12 @@ class HostSettings(NamedTuple):
     roots: Dict[str, List[str]]
     # The names of the master options that the user has set.
     master_options: List[str]
-    # These four are as in Settings.
+    # These five are as in Settings.
     token: str
     sensitive_pillar: List[str]
     console_log: bool
     log_file: str
+    excerpt_pattern: str
 
 
 def decode(written: Dict[str, Any], locate_secret: Callable[[str], str]) -> Settings:

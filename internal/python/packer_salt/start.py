@@ -167,7 +167,7 @@ def log_handlers() -> List[logging.Handler]:
         return []
     settings = run.settings()
     level = settings.salt_ssh.log_level if settings.salt_ssh else ""
-    return log.handlers(run.channel(), settings.console_log, level, settings.log_file)
+    return log.handlers(run.channel(), settings.excerpt_pattern, settings.console_log, level, settings.log_file)
 
 
 def prepare_executor(opts: Opts) -> None:

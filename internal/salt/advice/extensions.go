@@ -16,7 +16,7 @@ const removedIn = 3008
 var extensions string
 
 // missing has Salt's messages for each kind of module, and the one that packer_salt/output/missing.py adds.
-// Each pattern has the module's name as its one group.
+// Each pattern has the module's name as its one group, and has to mean the same to Python.
 var missing = []struct {
 	kind    string
 	pattern *regexp.Regexp
@@ -27,6 +27,18 @@ var missing = []struct {
 	{"module", regexp.MustCompile(`'(\w+)(?:\.\w+' is not available|' __virtual__ returned False)`)},
 	{"pillar", regexp.MustCompile(`ext_pillar interface (?:named )?(\w+) is unavailable`)},
 	{"renderer", regexp.MustCompile(`The renderer "(\w+)" is not available`)},
+}
+
+// MissingPatterns returns the patterns for a state module or an execution module that is missing. With them, our Python
+// finds the module's name in an error, and adds why Salt could not load it.
+func MissingPatterns() []string {
+	var patterns []string
+	for _, m := range missing {
+		if m.kind == "state" || m.kind == "module" {
+			patterns = append(patterns, m.pattern.String())
+		}
+	}
+	return patterns
 }
 
 // packagesFor returns the pip packages for a module that has been removed from Salt. removed is false for any other module.

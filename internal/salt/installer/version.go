@@ -2,18 +2,15 @@ package installer
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // Salt's versions look like 3008, 3008.2, 3008.0rc1 and 3008.1-1, a repackage of 3008.1.
-const releasePattern = `(\d{4})(?:\.(\d{1,4})(rc\d{1,3})?(?:-(\d{1,3}))?)?`
-
-var (
-	wholeRelease   = regexp.MustCompile(`^` + releasePattern + `$`)
-	leadingRelease = regexp.MustCompile(`^` + releasePattern + `(?:$|[^\w])`)
-)
+var releaseSyntax = regexp.MustCompile(`^(\d{4})(?:\.(\d{1,4})(rc\d{1,3})?(?:-(\d{1,3}))?)?$`)
 
 type release struct {
 	series, minor, repackage int
@@ -22,10 +19,8 @@ type release struct {
 	exact bool
 }
 
-func parseRelease(text string) (release, bool) { return matchRelease(wholeRelease, text) }
-
-func matchRelease(pattern *regexp.Regexp, text string) (release, bool) {
-	match := pattern.FindStringSubmatch(strings.TrimSpace(text))
+func parseRelease(text string) (release, bool) {
+	match := releaseSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
 		return release{}, false
 	}
@@ -45,18 +40,34 @@ func (r release) newerThan(other release) bool {
 	return cmp.Or(r.series-other.series, r.minor-other.minor, r.repackage-other.repackage) > 0
 }
 
-// Satisfies reports whether the version that salt-call prints, have, matches the value of salt_version, want.
-// Any version matches an empty want.
-func Satisfies(have, want string) bool {
+// VersionPrefixes says which versions satisfy the value of salt_version, want: those that start with one of the
+// prefixes, once a + is added at their end. It returns none if want is empty, since any version will do then.
+//
+// The guests' scripts get these prefixes. They are no pattern, since a guest need not have grep.
+func VersionPrefixes(want string) []string {
 	if strings.TrimSpace(want) == "" {
-		return true
+		return nil
 	}
-	h, haveOK := matchRelease(leadingRelease, have)
-	w, wantOK := parseRelease(want)
-	if !haveOK || !wantOK || h.series != w.series {
-		return false
+	// A build from Git calls itself 3007.1+12.gabcdef, and a repackage 3008.1-1.
+	family := func(version string) []string { return []string{version + "+", version + ".", version + "-"} }
+	w, _ := parseRelease(want) // Request.Validate refuses any other text.
+	series := strconv.Itoa(w.series)
+	version := fmt.Sprintf("%s.%d%s", series, w.minor, w.candidate)
+	switch {
+	case !w.exact:
+		return family(series)
+	case w.repackage > 0:
+		// A repackaged Salt may print its version without the suffix.
+		return append(family(fmt.Sprintf("%s-%d", version, w.repackage)), version+"+")
+	case w.minor == 0 && w.candidate == "":
+		// Up to 3005, the first release of a series had no minor number.
+		return append(family(version), series+"+")
 	}
-	// A repackaged Salt such as 3008.1-1 may print its version without the suffix.
-	samePackage := h.repackage == w.repackage || h.repackage == 0 || w.repackage == 0
-	return !w.exact || h.minor == w.minor && h.candidate == w.candidate && samePackage
+	return family(version)
+}
+
+// Satisfies reports whether the version that salt-call prints, have, matches the value of salt_version, want.
+func Satisfies(have, want string) bool {
+	prefixes := VersionPrefixes(want)
+	return prefixes == nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.TrimSpace(have)+"+", prefix) })
 }

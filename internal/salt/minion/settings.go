@@ -12,6 +12,8 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/advice"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
@@ -118,7 +120,7 @@ type Settings struct {
 	Channel int    `json:"channel"`
 }
 
-// pythonSettings adds what follows from the fields that our Python does not get.
+// pythonSettings adds what follows from the fields that our Python does not get, and the patterns for Salt's messages.
 type pythonSettings struct {
 	Settings
 	PillarFile     string `json:"pillar_file"`
@@ -128,6 +130,9 @@ type pythonSettings struct {
 	RerunFile      string `json:"rerun_file"`
 	Output         bool   `json:"output"`
 	CommandsFollow bool   `json:"commands_follow"`
+
+	ExcerptPattern  string   `json:"excerpt_pattern"`
+	MissingPatterns []string `json:"missing_patterns"`
 }
 
 // SaltSSH has the further settings of a salt-call that salt-ssh starts.
@@ -157,6 +162,9 @@ func (s Settings) Files() map[string][]byte {
 		RerunFile:      s.secret("rerun", s.MayKeep),
 		Output:         s.Call.WantsOutput,
 		CommandsFollow: s.Call.CommandsFollow,
+
+		ExcerptPattern:  result.Excerpt.String(),
+		MissingPatterns: advice.MissingPatterns(),
 	})
 	return files
 }

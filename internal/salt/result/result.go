@@ -104,15 +104,15 @@ func Parse(data []byte) (*Result, error) {
 	return nil, fmt.Errorf("the result from Salt holds no states: %s", text(value))
 }
 
-// excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error.
-// packer_salt/output/log.py removes the same from Salt's log.
-var excerpt = regexp.MustCompile(`(?s)\n+---\n.*|:\n    [^\n]*\n +\^`)
+// Excerpt matches the lines of a file that Salt (between ---) and PyYAML (above ^) put into an error. Our Python is given
+// the pattern for Salt's log, so it has to mean the same there.
+var Excerpt = regexp.MustCompile(`(?s)\n\n?---\n.*|:\n    [^\n]*\n +\^`)
 
 // withoutPillar removes the quoted file contents from pillar errors, since they may hold secrets that the masker does not know.
 func withoutPillar(messages []string) []string {
 	if strings.HasPrefix(messages[0], "Pillar failed to render") {
 		for i, message := range messages {
-			messages[i] = excerpt.ReplaceAllString(message, "")
+			messages[i] = Excerpt.ReplaceAllString(message, "")
 		}
 	}
 	return messages

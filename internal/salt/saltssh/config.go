@@ -9,6 +9,7 @@ import (
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/result"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/roots"
 )
 
@@ -139,6 +140,7 @@ func (w *Workspace) Configure(settings Settings) error {
 	own.Set("token", settings.Token)
 	own.Set("console_log", settings.ConsoleLog)
 	own.Set("log_file", settings.FileLogLevel)
+	own.Set("excerpt_pattern", result.Excerpt.String())
 	master.Set("packer_salt", own)
 
 	for name, content := range python.Files() {

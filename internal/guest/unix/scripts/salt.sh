@@ -1,5 +1,13 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# Finding Salt. Given: salt_bin_dir, salt_version.
+# Finding Salt. Given: salt_bin_dir, version_prefixes.
+
+# satisfies VERSION is true if salt_version accepts it; see installer.VersionPrefixes.
+satisfies() {
+	for version_prefix in $version_prefixes; do
+		case $1+ in "$version_prefix"*) return 0 ;; esac
+	done
+	return 1
+}
 
 # find_salt [FOLDER] sets salt_call to the path of a Salt that satisfies salt_version. If there is none, it
 # returns 1, and sets other_salt to "VERSION at PATH" if it has found another version.
@@ -14,17 +22,14 @@ find_salt() {
 	for candidate; do
 		case $other_salt in *" at $candidate") continue ;; esac
 		[ -f "$candidate" ] && [ -x "$candidate" ] || continue
-		if [ "$salt_version" ]; then
-			# It prints "salt-call 3007.8 (Chlorine)". A repackaged 3008.1-1 may call itself 3008.1.
+		if [ "$version_prefixes" ]; then
+			# It prints "salt-call 3007.8 (Chlorine)".
 			found=$("$candidate" --version 9>&-)
 			found=${found##*salt-call } && found=${found%% *}
-			case $found in
-			"$salt_version" | "${salt_version%-*}" | "$salt_version"[.+-]*) ;;
-			*)
+			if ! satisfies "$found"; then
 				other_salt="${found:-a Salt that does not start} at $candidate"
 				continue
-				;;
-			esac
+			fi
 		fi
 		salt_call=$candidate
 		return 0

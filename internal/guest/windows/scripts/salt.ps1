@@ -1,4 +1,4 @@
-# Finding Salt and its configuration. Given: saltVersion.
+# Finding Salt and its configuration. Given: versionPrefixes; see installer.VersionPrefixes.
 
 function Get-SaltSetting($name) {
 	[Environment]::ExpandEnvironmentVariables("$(Get-Setting 'SOFTWARE\Salt Project\salt' $name)")
@@ -23,10 +23,10 @@ function Find-Salt($folders) {
 	$salt = @{}
 	foreach ($path in $folders | ForEach-Object { "$_/salt-call.exe", "$_/salt-call.bat" }) {
 		if (-not [IO.File]::Exists($path)) { continue }
-		if (-not $saltVersion) { return @{ Path = $path } }
-		# It prints "salt-call.exe 3007.8 (Chlorine)". A repackaged 3008.1-1 may call itself 3008.1.
+		if (-not $versionPrefixes) { return @{ Path = $path } }
+		# It prints "salt-call.exe 3007.8 (Chlorine)".
 		$found = [regex]::Match("$(& $path --version)", '\d{4}\.\S+').Value
-		if ("$found." -like "$saltVersion[.+-]*" -or $found -eq $saltVersion.Split('-')[0]) { return @{ Path = $path } }
+		if ($versionPrefixes.Split(' ') | Where-Object { "$found+" -like "$_*" }) { return @{ Path = $path } }
 		$salt.Other = "version '$found' at $path"
 	}
 	$salt

@@ -16,18 +16,15 @@ SILENT = 1000
 
 # Messages with these prefixes are dropped, since Salt logs a failing command's output even with hide_output.
 _COMMAND_OUTPUT = ("stdout: ", "output: ")
-# This matches the lines of a file that Salt (after ---) and PyYAML (above ^) quote in an error. They are dropped, since
-# they may be from a pillar file, with secrets that the plugin cannot mask. The Go package `result` does so for results.
-_EXCERPT = re.compile(r"\n---\n.*|:\n    [^\n]*\n +\^", re.DOTALL)
 
 # This is true while a state with no_log runs.
 muted = False
 
 
 class _Sender(logging.Handler):
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, excerpt: str) -> None:
         super().__init__(logging.WARNING)
-        self.channel = channel
+        self.channel, self.excerpt = channel, excerpt
 
     def emit(self, record: logging.LogRecord) -> None:
         # Check the level, since Salt replays the records from its startup to every handler.
@@ -38,7 +35,7 @@ class _Sender(logging.Handler):
             if record.exc_info and record.exc_info[1]:
                 message += f"\n{type(record.exc_info[1]).__name__}: {record.exc_info[1]}"
             if not message.startswith(_COMMAND_OUTPUT):
-                message = clip(_EXCERPT.sub("", message), MESSAGE_LIMIT)
+                message = clip(re.sub(self.excerpt, "", message), MESSAGE_LIMIT)
                 self.channel.send_json("log", {"level": record.levelname.lower(), "message": message})
         except Exception:
             self.handleError(record)
@@ -47,9 +44,9 @@ class _Sender(logging.Handler):
 class _FileSender(logging.Handler):
     """Sends the log for log_file, without commands' output. That comes from the results, which respect hide_output."""
 
-    def __init__(self, channel: Channel, level: str) -> None:
+    def __init__(self, channel: Channel, excerpt: str, level: str) -> None:
         super().__init__(logging.getLevelName(level.upper()))
-        self.channel = channel
+        self.channel, self.excerpt = channel, excerpt
         self.setFormatter(_ClippingFormatter(None))
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -57,7 +54,7 @@ class _FileSender(logging.Handler):
             return
         try:
             if not record.getMessage().startswith((*_COMMAND_OUTPUT, "stderr: ")):
-                self.channel.send_json("log-file-entry", _EXCERPT.sub("", self.format(record)))
+                self.channel.send_json("log-file-entry", re.sub(self.excerpt, "", self.format(record)))
         except Exception:
             self.handleError(record)
 
@@ -71,11 +68,16 @@ class _ClippingFormatter(logging.Formatter):
         return clip(self.inner.format(record), LOG_LIMIT)
 
 
-def handlers(channel: Channel, keep_console: bool, level: str = "", file_level: str = "") -> List[logging.Handler]:
+def handlers(
+    channel: Channel, excerpt: str, keep_console: bool, level: str = "", file_level: str = ""
+) -> List[logging.Handler]:
     """Return our handlers, and silence Salt's own on stderr unless keep_console is set.
 
     With a level, the log is also written to the channel as plain lines, since salt-ssh does not show a guest's stderr.
     With a file_level, it is also sent for log_file.
+
+    excerpt is a pattern for the lines of a file that an error quotes. They are left out of the warnings, the errors and
+    log_file, since they may be from a pillar file, with secrets that the plugin cannot mask.
     """
     for console in logging.root.handlers:
         if isinstance(console, logging.StreamHandler) and console.stream is sys.stderr:
@@ -83,9 +85,9 @@ def handlers(channel: Channel, keep_console: bool, level: str = "", file_level: 
             if not keep_console:
                 console.setLevel(SILENT)
 
-    ours: List[logging.Handler] = [_Sender(channel)]
+    ours: List[logging.Handler] = [_Sender(channel, excerpt)]
     if file_level:
-        ours.append(_FileSender(channel, file_level))
+        ours.append(_FileSender(channel, excerpt, file_level))
     if level:
         lines = logging.StreamHandler(os.fdopen(os.dup(channel.descriptor), "w", 1, "utf-8", "backslashreplace"))
         lines.setLevel(level.upper())

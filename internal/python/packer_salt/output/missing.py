@@ -7,10 +7,9 @@ the error, with our addition, and suggests what to install. It does the same for
 import re
 from typing import Dict
 
+from packer_salt import run
 from packer_salt.salt_types import Loader, Result, Returned
 
-# Salt's messages for a state function, and for an execution function in Jinja or module.run.
-_MISSING = re.compile(r"State '(\w+)\.\w+' was not found|(?:has no attribute '|Unavailable function: )(\w+)")
 # How the shells and sudo say that there is no salt-call.
 _NO_SALT_CALL = re.compile(r"\bsalt-call: (command |inaccessible or )?not found")
 
@@ -34,10 +33,11 @@ def explain_errors(functions: Loader, returned: Returned) -> None:
 
 
 def _reason(functions: Loader, text: str) -> str:
-    match = _MISSING.search(text)
+    matches = (re.search(pattern, text) for pattern in run.settings().missing_patterns)
+    match = next(filter(None, matches), None)
     if not match:
         return ""
-    module = match.group(1) or match.group(2)
+    module = match.group(1)
     # The state module mysql_user needs the execution module mysql. Asking for a function makes Salt try to load that.
     for name in (module, module.split("_")[0]):
         if f"{name}.packer_probe" not in functions and functions.missing_modules.get(name):

@@ -37,7 +37,7 @@ def prepare(opts: Opts) -> List[logging.Handler]:
             channel.send("fail", str(error))
             raise SystemExit(1) from error
         _prepared = True
-    return log.handlers(channel, settings.console_log, file_level=settings.log_file)
+    return log.handlers(channel, settings.excerpt_pattern, settings.console_log, file_level=settings.log_file)
 
 
 def _set_hooks(opts: Opts, settings: HostSettings, channel: Channel) -> None:
