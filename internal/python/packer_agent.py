@@ -28,7 +28,7 @@ PLUGIN_FD = 9
 # An incomplete request that has not grown for this many seconds counts as cut short.
 UPLOAD_TIMEOUT = 90
 # These files hold the pillar, so they are stored with the secrets and only linked from where salt-ssh expects them.
-PRIVATE_FILES = ("salt_state.tgz", os.path.basename(run.CALL_FILE))
+PRIVATE_FILES = ("salt_state.tgz", run.CALL_FILE)
 
 
 class RequestFile(TypedDict):

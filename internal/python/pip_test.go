@@ -89,7 +89,7 @@ func TestNoPasswordOfPipIsOnACommandLine(t *testing.T) {
 		}
 	}
 	environment = append(environment, "PIP_INDEX_URL=http://a:"+mark+"@"+host+"/index")
-	run(python, filepath.Join(work, "python", "packer_pip.py"), filepath.Join(work, "packages"), "requirements", "--no-cache-dir", "--disable-pip-version-check", "--no-input")
+	run(python, filepath.Join(work, Lasting, "python", "packer_pip.py"), filepath.Join(work, "packages"), "requirements", "--no-cache-dir", "--disable-pip-version-check", "--no-input")
 
 	if installed, _ := filepath.Glob(filepath.Join(work, "packages/lib/*/site-packages/*.dist-info")); len(installed) != 3 {
 		t.Errorf("installed are %q", installed)

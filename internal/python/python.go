@@ -21,8 +21,11 @@ func Series(version string) int {
 	return series
 }
 
+// Lasting is the one folder in a run's work folder that is kept while the guest reboots. It never holds a secret.
+const Lasting = "lasting"
+
 // Plugins is the folder, among Files, that has a subfolder for each kind of Salt module.
-const Plugins = "python/plugins"
+const Plugins = Lasting + "/python/plugins"
 
 // InlinePillar is the name of our ext_pillar. Its argument is the path of a file that holds the output of Encode.
 const InlinePillar = "packer_inline"
@@ -30,13 +33,13 @@ const InlinePillar = "packer_inline"
 //go:embed *.py packer_salt/*.py packer_salt/*/*.py plugins/*/*.py
 var sources embed.FS
 
-// Files returns the sources by their slash-separated paths in a run's private folder.
+// Files returns the sources by their slash-separated paths in a run's work folder.
 func Files() map[string][]byte {
 	files := map[string][]byte{}
 	// Reading embedded files never fails.
 	_ = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
-			files["python/"+path], _ = sources.ReadFile(path)
+			files[Lasting+"/python/"+path], _ = sources.ReadFile(path)
 		}
 		return nil
 	})

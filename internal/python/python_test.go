@@ -59,7 +59,7 @@ print(ascii(salt.utils.yaml.safe_load(sys.argv[2])), end="")`
 	}
 	work, python := unpack(t)
 	cmd := exec.CommandContext(t.Context(), python, "-X", "utf8", "-c", compare, string(Encode(value)), yaml)
-	cmd.Dir = filepath.Join(work, "python")
+	cmd.Dir = filepath.Join(work, Lasting, "python")
 	out, err := cmd.Output()
 	if got, want, _ := strings.Cut(string(out), "\n"); err != nil || got != want {
 		t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
@@ -95,7 +95,7 @@ check("nt",
     ['cmd /c schtasks /create /tr "cmd /c shutdown /r /t 0"', "shutdown /r /m other", "Restart-Computer -ComputerName other"])`
 	work, python := unpack(t)
 	cmd := exec.CommandContext(t.Context(), python, "-c", check)
-	cmd.Dir = filepath.Join(work, "python")
+	cmd.Dir = filepath.Join(work, Lasting, "python")
 	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
 		t.Errorf("%v: these are misjudged:\n%s", err, out)
 	}

@@ -102,7 +102,7 @@ func (g *folderGuest) Reach(_ context.Context, opts engine.VisitOptions) (engine
 		Environments: []roots.Environment{{Name: "base", Roots: []string{g.path("tree")}}},
 		HasJournal:   opts.HasJournal(),
 	}
-	g.write("work/conf", map[string][]byte{"run.json": settings.Files()["conf/run.json"], "boot.sh": []byte("going_down() { false; }")})
+	g.write("work/"+minion.Conf, map[string][]byte{"run.json": settings.Files()[minion.Conf+"/run.json"], "boot.sh": []byte("going_down() { false; }")})
 	return &folderVisit{folderGuest: g, opts: opts, bootID: strconv.Itoa(g.boot)}, nil
 }
 

@@ -144,7 +144,7 @@ func (a *Applier) startPacking(ctx context.Context, system job.System) {
 			return "", err
 		}
 		for name, file := range a.ConfigFiles {
-			trees.AddBytes("config/"+name, file.Content, file.Mode)
+			trees.AddBytes(minion.Uploaded+"/"+name, file.Content, file.Mode)
 		}
 		for _, wheel := range a.Packages.Wheels {
 			if err := trees.Add(ctx, tree.Folder{Source: wheel, At: "wheels/" + filepath.Base(wheel)}); err != nil {

@@ -118,7 +118,7 @@ func (v *visit) job(digest string) job.Job {
 	work.Files = settings.Files()
 	for _, p := range []placement{states, pillar} {
 		if v.Plan.SkipApply && p.setting != nil && len(p.trees) > 0 {
-			work.Files["config/"+p.dropIn()] = p.config()
+			work.Files[minion.Uploaded+"/"+p.dropIn()] = p.config()
 		}
 	}
 	return work

@@ -62,5 +62,5 @@ func (a *Agent) ThinDir() string { return a.work + "/thin" }
 
 // MinionOptions returns the options that make salt-ssh's minion configuration include ours, which package minion writes.
 func (a *Agent) MinionOptions() map[string]any {
-	return map[string]any{"include": a.work + "/conf/minion"}
+	return map[string]any{"include": a.work + "/" + minion.Conf + "/minion"}
 }

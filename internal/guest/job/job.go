@@ -129,9 +129,9 @@ type Installer struct {
 // Job is what our script in the guest has to do, and the files that it needs.
 type Job struct {
 	// Archive holds the top folders of package roots, the folder wheels, and the
-	// files config/minion and config/grains, each of which may be missing.
+	// files minion and grains in minion.Uploaded, each of which may be missing.
 	Archive *io.SectionReader
-	// Files go into the run's private folder; see minion.Settings.Files.
+	// Files go into the run's work folder; see minion.Settings.Files.
 	Files   map[string][]byte
 	Secrets Secrets
 

@@ -17,6 +17,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/shell"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/host/tree"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/installer"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 )
 
 // System describes Unix guests to salt-masterless.
@@ -154,7 +155,7 @@ func (m *masterless) script(j job.Job) string {
 	}
 	var files strings.Builder
 	// With max_reboots, our Python runs this script between states to find out whether the guest is shutting down.
-	j.Files["conf/boot.sh"] = []byte(Script(nil, "boot"))
+	j.Files[minion.Conf+"/boot.sh"] = []byte(Script(nil, "boot"))
 	if j.MayKeep {
 		j.Files["remove"] = []byte(Script(m.variables(nil), "folders", "secrets", "work", "remove"))
 	}

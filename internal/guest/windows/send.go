@@ -18,6 +18,7 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/guest/job"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
 )
 
 // uploadGrace is how long we wait for a cancelled upload to end. A WinRM upload creates its folder
@@ -57,9 +58,9 @@ func (s *stage) bundle(j job.Job, key []byte) ([]byte, error) {
 		return nil, err
 	}
 	entries := map[string][]byte{
-		"run.ps1":               []byte(s.script(j)),
-		"files/conf/paths.conf": s.paths(),
-		"environment":           encrypt(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
+		"run.ps1":                              []byte(s.script(j)),
+		"files/" + minion.Conf + "/paths.conf": s.paths(),
+		"environment":                          encrypt(block, []byte(strings.Join(j.Secrets.Environment, "\x00"))),
 	}
 	if j.MayKeep {
 		entries["files/remove.ps1"] = []byte(script(variables{"id": s.needs.ID, "token": "", "janitor": false}, "messages", "by-hand", "sweep"))
@@ -126,7 +127,7 @@ func (s *stage) script(j job.Job) string {
 		"watch", "files", "programs", "salt", "install", "trees", "work", "reboot", "main")
 }
 
-// paths returns conf/paths.conf; see minion.Settings.Files.
+// paths returns paths.conf; see minion.Settings.Files.
 func (s *stage) paths() []byte {
 	settings := saltyaml.NewMap()
 	settings.Set("extension_modules", s.work+"/"+python.Plugins)

@@ -44,7 +44,7 @@ class _ModuleList(TypedDict):
 
 def install(more: Opts) -> None:
     """Set the hooks. The minion options in `more` override those of the guest and of the block."""
-    with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
+    with open(run.lasting("conf", "options.yaml"), encoding="ascii") as file:
         block: _BlockOptions = salt.utils.yaml.safe_load(file)
     block["replace"].update(more)
     if not run.by_hand:
@@ -77,7 +77,7 @@ def _apply_settings(
     given["grains"] = _merged(given.get("grains"), block["grains"])
     given["ext_pillar"] = [*(given.get("ext_pillar") or []), *block["ext_pillar"]]
     for option, kind in PLUGIN_OPTIONS.items():
-        given[option] = [*(given.get(option) or []), run.path("python", "plugins", kind)]
+        given[option] = [*(given.get(option) or []), run.lasting("python", "plugins", kind)]
     own_utils = run.path("extmods", "utils")
     given["utils_dirs"] = given.get("utils_dirs") or [own_utils]
     # Salt would switch to a configured user, who cannot read our folders.

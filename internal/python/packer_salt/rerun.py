@@ -46,7 +46,7 @@ def _save(**fields: object) -> None:
 def prepare(command: List[str]) -> None:
     """Write the salt-call script for the user. `command` starts the real salt-call."""
     _save(command=command, environment=dict(os.environ), cwd=os.getcwd(), options={}, kwargs={})
-    words = [sys.executable, "-E", "-s", run.path("python", "packer_rerun.py")]
+    words = [sys.executable, "-E", "-s", run.lasting("python", "packer_rerun.py")]
     with open(run.path("salt-call"), "w", encoding="utf-8", errors="surrogateescape") as file:
         file.write(f'#!/bin/sh\nexec {" ".join(map(shlex.quote, words))} "$@"\n')
     os.chmod(run.path("salt-call"), 0o700)
@@ -81,7 +81,7 @@ def salt_call(arguments: List[str]) -> int:
     terminal = {name: os.environ[name] for name in ("TERM",) if name in os.environ}
     try:
         return subprocess.call(
-            [*kept["command"], "--local", "-c", run.path("by-hand"), *arguments],
+            [*kept["command"], "--local", "-c", run.lasting("by-hand"), *arguments],
             env={**kept["environment"], **terminal},
             cwd=kept["cwd"] if os.path.isdir(kept["cwd"]) else None,
         )

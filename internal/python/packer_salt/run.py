@@ -8,13 +8,14 @@ from typing import Dict, List, Optional, Tuple
 from packer_salt.settings import Settings, decode
 from packer_salt.wire import Channel
 
-WORK = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_LASTING = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+WORK = os.path.dirname(_LASTING)
 # These three files in WORK are for salt-ssh. This one holds the function call that an SLS file is making.
-CALL_FILE = "conf/packer_call.json"
+CALL_FILE = "packer_call.json"
 # The Salt environments to take custom modules from. The host writes it once it knows them.
-SALTENVS_FILE = "conf/saltenvs.json"
+SALTENVS_FILE = "saltenvs.json"
 # The environment variables that the agent was started with.
-ENV_VARS_FILE = "conf/environment.json"
+ENV_VARS_FILE = "environment.json"
 
 # Whether a user has started this salt-call to debug a failed run; see rerun.py.
 by_hand = False
@@ -27,13 +28,19 @@ class Refusal(Exception):
 
 
 def path(*names: str) -> str:
+    """Return a path in the work folder. A file there is gone after a reboot."""
     return os.path.join(WORK, *names)
+
+
+def lasting(*names: str) -> str:
+    """Return a path in the one folder that is kept while the guest reboots. No secret may go there."""
+    return os.path.join(_LASTING, *names)
 
 
 @functools.lru_cache(maxsize=None)
 def settings() -> Settings:
     """Return what Settings.Files of the Go package `minion` wrote, with the secret files where they are now."""
-    with open(path("conf", "run.json"), encoding="utf-8") as file:
+    with open(lasting("conf", "run.json"), encoding="utf-8") as file:
         return decode(json.load(file), locate_secret)
 
 

@@ -131,7 +131,7 @@ def _run_salt_call(options: Opts) -> NoReturn:
     at = sys.argv.index("-c", 1)
     config_dir = run.settings().config_dir
     # Respect SALT_CONFIG_DIR, unless minion_config or grains_file has been placed in the default folder.
-    if not os.path.isdir(run.path("config")):
+    if not os.path.isdir(run.lasting("config")):
         config_dir = os.environ.get("SALT_CONFIG_DIR") or config_dir
     sys.argv[at : at + 2] = ["-c", config_dir, "--module-executors", "packer_run"]
     # In a new context, Salt's loader does not know that it is in the middle of a call.

@@ -12,7 +12,7 @@ import subprocess
 import sys
 
 work, scratch = sys.argv[1:]
-sys.path.insert(0, os.path.join(work, "python"))
+sys.path.insert(0, os.path.join(work, "lasting", "python"))
 os.chdir(scratch)
 os.environ.update(APT_CONFIG=os.path.abspath("apt.conf"), DPKG_ADMINDIR=scratch, LC_ALL="C")
 

@@ -19,7 +19,8 @@ from pathlib import Path
 from unittest import mock
 
 WORK, GUEST = Path(sys.argv[1]), Path(sys.argv[2])
-sys.path.insert(0, str(WORK / "python"))
+LASTING = WORK / "lasting"
+sys.path.insert(0, str(LASTING / "python"))
 
 import salt.utils.yaml  # noqa: E402
 
@@ -143,7 +144,7 @@ class History:
         self.theirs = {fact for fact in facts(snapshot().values()) if not OURS.match(fact)}
 
     def saving_grains(self):
-        upload = WORK / "config" / "grains"
+        upload = LASTING / "config" / "grains"
         return ConfigFile(str(CONFIG), str(upload)).saving_grains() if upload.exists() else contextlib.nullcontext()
 
     def upload(self):
@@ -164,7 +165,7 @@ class History:
         for name in ("minion", "grains"):
             if self.random.random() < 0.4:
                 wanted[CONFIG / name] = f"ours{next(serial)}: 1\n"
-                write(WORK / "config" / name, wanted[CONFIG / name])
+                write(LASTING / "config" / name, wanted[CONFIG / name])
         return wanted
 
     def add_links(self, upload, root, wanted):
@@ -188,8 +189,8 @@ class History:
             return True
 
     def block(self, clean, edits, kill_at=None):
-        for entry in WORK.iterdir():
-            if entry.name != "python":
+        for entry in [*WORK.iterdir(), *LASTING.iterdir()]:
+            if entry.name not in ("lasting", "python"):
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         wanted = self.upload()
         trees = {kind: str(root) if (WORK / kind).exists() else "" for kind, root in self.roots.items()}
@@ -198,12 +199,12 @@ class History:
         settings = dict.fromkeys(run.Settings._fields, "")
         settings.update(trees=listed, config_dir=str(CONFIG), clean=clean, salt_ssh=dict(log_level="", host_cache=""))
         settings["may_reboot"] = kill_at is None and edits > 0
-        write(WORK / "conf/options.yaml", "replace: {}")
-        write(WORK / "conf/run.json", json.dumps(settings))
+        write(LASTING / "conf/options.yaml", "replace: {}")
+        write(LASTING / "conf/run.json", json.dumps(settings))
         run.settings.cache_clear()
         self.steps.append(f"block, clean={clean}, killed at {kill_at}: {[str(path) for path in wanted]}")
 
-        shutil.copytree(WORK, WORK / "upload", symlinks=True, ignore=shutil.ignore_patterns("python"))
+        shutil.copytree(WORK, WORK / "upload", symlinks=True, ignore=shutil.ignore_patterns("lasting"))
         if kill_at is not None and self.random.random() < 0.6:
             with killed_after(kill_at):
                 placement.place()

@@ -143,17 +143,25 @@ type SaltSSH struct {
 	HostCache string `json:"host_cache"`
 }
 
-// Files returns the files of the run's private folder, by slash-separated path.
+// These folders are in the run's work folder.
+const (
+	// Conf has the run's settings, and the configuration with which the guest's script starts salt-call.
+	Conf = python.Lasting + "/conf"
+	// Uploaded has the files that are placed in Salt's own configuration folder.
+	Uploaded = python.Lasting + "/config"
+)
+
+// Files returns the files of the run's work folder, by slash-separated path.
 //
-// The guest's script adds conf/paths.conf, which sets extension_modules to the folder
-// python.Plugins. It then runs salt-call with `-c conf`, after `-c place` if Call.NeedsTrees.
+// The guest's script adds paths.conf to Conf, which sets extension_modules to the folder python.Plugins.
+// It then runs salt-call with `-c lasting/conf`, after `-c lasting/place` if Call.NeedsTrees.
 func (s Settings) Files() map[string][]byte {
 	files := python.Files()
-	files["conf/minion"] = startConfig("salt_call")
-	files["place/minion"] = startConfig("place")
-	files["by-hand/minion"] = startConfig("by_hand")
-	files["conf/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
-	files["conf/run.json"], _ = json.Marshal(pythonSettings{ // Strings, numbers and booleans always encode.
+	files[Conf+"/minion"] = startConfig("salt_call")
+	files[python.Lasting+"/place/minion"] = startConfig("place")
+	files[python.Lasting+"/by-hand/minion"] = startConfig("by_hand")
+	files[Conf+"/options.yaml"] = encode("replace", s.replacements(), "grains", s.grains(), "ext_pillar", s.extPillar())
+	files[Conf+"/run.json"], _ = json.Marshal(pythonSettings{ // Strings, numbers and booleans always encode.
 		Settings:       s,
 		PillarFile:     s.secret(PillarFile, s.HasPillar),
 		JournalFile:    s.secret(JournalFile, s.HasJournal),

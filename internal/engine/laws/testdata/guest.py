@@ -14,7 +14,7 @@ import sys
 import traceback
 
 work, tree, calls = sys.argv[1:]
-sys.path.append(os.path.join(work, "python"))
+sys.path.append(os.path.join(work, "lasting", "python"))
 
 import salt.config  # noqa: E402
 import salt.state  # noqa: E402

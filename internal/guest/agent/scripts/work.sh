@@ -22,5 +22,5 @@ do_work() {
 	# States may save grains there. It is removed again if it stays empty.
 	make_folder "$config_dir" 755 2>/dev/null
 	configure
-	exec "$python" -E -s "$work/python/packer_agent.py" "$upload_dir" "$secrets_dir" 9>&9
+	exec "$python" -E -s "$work/lasting/python/packer_agent.py" "$upload_dir" "$secrets_dir" 9>&9
 }

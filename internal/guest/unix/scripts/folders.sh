@@ -2,18 +2,18 @@
 # Creating folders in the guest, and removing our own even if a state has moved, copied or hidden them.
 # Given: id, upload_dir, secrets_dir.
 
-# make_folder PATH MODE creates a folder and its parents, and lists the new ones in $work/made.
+# make_folder PATH MODE creates a folder and its parents, and lists the new ones in $work/lasting/made.
 make_folder() {
 	[ -d "$1" ] && return
 	[ -z "${1%/*}" ] || make_folder "${1%/*}" 755 || return
-	mkdir -m "$2" "$1" && printf '%s\n' "$1" >>"$work/made"
+	mkdir -m "$2" "$1" && printf '%s\n' "$1" >>"$work/lasting/made"
 }
 
 # remove_made_folders removes the folders that make_folder created, newest first, if they are empty.
 remove_made_folders() {
-	[ -f "$work/made" ] || return 0
+	[ -f "$work/lasting/made" ] || return 0
 	set --
-	while IFS= read -r made; do set -- "$made" "$@"; done <"$work/made"
+	while IFS= read -r made; do set -- "$made" "$@"; done <"$work/lasting/made"
 	rmdir "$@" 2>/dev/null
 }
 

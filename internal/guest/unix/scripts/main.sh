@@ -24,7 +24,7 @@ find_work() {
 		[ "$place" = . ] && place=$PWD
 		work=${place%/}/$id.work
 		# shellcheck disable=SC3067 # every sh that we meet has test -O
-		[ ! -h "$work" ] && [ -O "$work" ] && return
+		[ ! -h "$work" ] && [ -O "$work" ] && [ -d "$work/lasting" ] && return
 	done
 	return 1
 }
@@ -33,7 +33,7 @@ find_work() {
 make_work_in() {
 	work=${1%/}/$id.work
 	mkdir -m 700 "$work" 2>/dev/null || return
-	[ -z "$needs_programs" ] || can_run_programs && return
+	[ -z "$needs_programs" ] || can_run_programs && mkdir "$work/lasting" && return
 	rm -rf "$work"
 	return 1
 }
@@ -62,7 +62,6 @@ make_work() {
 # open_work sets work to the work folder from before a reboot, or to a new one, and marks it as this process's.
 open_work() {
 	if [ "$probed_before" ] && find_work; then
-		rm -f "$work/placed-in-this-boot"
 		# A sudden reboot has left no time for this.
 		pause_work
 	elif [ "$resumed" ]; then
@@ -72,7 +71,7 @@ open_work() {
 		remove_staging
 		fail "cannot make a working folder in the guest${needs_programs:+ that may hold programs}; free some space, or set temp_config_dir"
 	fi
-	echo "$$ $boot" >"$work/pid"
+	echo "$$ $boot" >"$work/lasting/pid"
 }
 
 # remove_kept_runs removes what earlier failed runs have kept for the user, with -on-error=ask or abort.
@@ -88,10 +87,10 @@ remove_kept_runs() {
 # remove_dead_runs removes the folders of earlier runs whose supervisor is gone, as after an unexpected reboot.
 remove_dead_runs() {
 	for other in "${work%/*}"/packer-salt-????????????.work; do
-		read -r pid booted 2>/dev/null <"$other/pid" || continue
+		read -r pid booted 2>/dev/null <"$other/lasting/pid" || continue
 		[ "$booted" = "$boot" ] && alive "$pid" && continue
 		# shellcheck disable=SC3067 # every sh that we meet has test -O
-		[ -O "$other" ] && [ -f "$other/scratch" ] && cat "$other/scratch" >>"$work/scratch"
+		[ -O "$other" ] && [ -f "$other/lasting/scratch" ] && cat "$other/lasting/scratch" >>"$work/lasting/scratch"
 		dead=${other##*/} && dead=${dead%.work}
 		for place in "${upload_dir%/*}" $disk_places $memory_places; do
 			rm -rf "${place:?}/$dead" "$place/$dead".*
@@ -150,7 +149,11 @@ finish() {
 	remove_hidden_secrets
 	read_outcome "$1"
 	case $outcome in
-	pause | reboot) pause_work && remove_staging ;;
+	pause | reboot)
+		tidy scratch 2>/dev/null
+		pause_work
+		remove_staging
+		;;
 	*) remove_work ;;
 	esac
 	case $outcome in

@@ -42,7 +42,7 @@ get_salt() {
 
 configure() {
 	# The plugin has made sure that our paths hold no quotes.
-	write_files && printf "extension_modules: '%s'\n" "$work/python/plugins" >"$work/conf/paths.conf" && return
+	write_files && printf "extension_modules: '%s'\n" "$work/lasting/python/plugins" >"$work/lasting/conf/paths.conf" && return
 	fail "cannot write Salt's configuration in \"$work\""
 }
 
@@ -54,9 +54,9 @@ make_root() {
 # tidy removes Salt's temporary files and, with `clean`, the trees. packer_tidy.py describes the arguments.
 # While there may be any, the file needs-cleanup holds the path of Salt's Python, which does the removing.
 tidy() {
-	[ -f "$work/needs-cleanup" ] || return 0
-	python=$(cat "$work/needs-cleanup")
-	"$python" -E -s "$work/python/packer_tidy.py" "$@" 9>&9
+	[ -f "$work/lasting/needs-cleanup" ] || return 0
+	python=$(cat "$work/lasting/needs-cleanup")
+	"$python" -E -s "$work/lasting/python/packer_tidy.py" "$@" 9>&9
 }
 
 # undo_side_effects undoes the worker's changes outside the work folder, other than the trees.
@@ -65,7 +65,7 @@ undo_side_effects() { [ ! -f "$work/installing" ] || tidy_minion; }
 # remove_later_traces removes what a salt-call in the user's shell text has left. That text may also have removed Salt.
 remove_later_traces() {
 	[ -f "$work/commands-follow" ] && python=$(cat "$work/commands-follow") && [ -x "$python" ] || return 0
-	"$python" -E -s "$work/python/packer_tidy.py" traces 9>&9
+	"$python" -E -s "$work/lasting/python/packer_tidy.py" traces 9>&9
 }
 
 end_work() {
@@ -75,16 +75,11 @@ end_work() {
 	remove_made_folders
 }
 
-# pause_work reduces the work folder to what the run needs after a reboot: that the trees are placed, and how to
-# remove them again. None of that holds a secret. Suspend-Work in reboot.ps1 has the list for Windows.
+# pause_work reduces the work folder to `lasting`, which has all that the run needs after a reboot.
 pause_work() {
 	undo_side_effects
-	tidy scratch 2>/dev/null
 	for entry in "$work"/*; do
-		case ${entry##*/} in
-		conf | config | made | packages | pid | placed | python | scratch | traces | needs-cleanup) ;;
-		*) rm -rf "$entry" ;;
-		esac
+		[ "$entry" = "$work/lasting" ] || rm -rf "$entry"
 	done
 }
 
@@ -99,7 +94,7 @@ do_work() {
 	make_root states-roots "$state_tree-roots" 755
 	make_root pillar "$pillar_tree" 700
 	make_root pillar-roots "$pillar_tree-roots" 700
-	[ "$clean" ] || rm -f "$work/made"
+	[ "$clean" ] || rm -f "$work/lasting/made"
 	# This may fail with disable_sudo, and Salt runs without the folder.
 	make_folder "$config_dir" 755 2>/dev/null
 	configure
@@ -110,6 +105,6 @@ do_work() {
 	# Save our values as arguments, since environment_vars may overwrite any of our variables.
 	set -- "$salt_call" "$work" "$arguments" "$place_first"
 	load_environment
-	[ -z "$4" ] || "$1" -c "$2/place" 9>&9 || exit
-	eval "\"\$1\" 9>&9 --local -c \"\$2/conf\" $3"
+	[ -z "$4" ] || "$1" -c "$2/lasting/place" 9>&9 || exit
+	eval "\"\$1\" 9>&9 --local -c \"\$2/lasting/conf\" $3"
 }

@@ -17,7 +17,7 @@ function Remove-DeadRuns {
 			}
 			[IO.File]::Open("$parent/$other/lock", 'Open', 'ReadWrite', 'None').Dispose()
 			$otherWork = "$(Get-Parent $work)/$other.work"
-			foreach ($line in Read-Lines "$otherWork/scratch") { Add-Line "$uploadDir/scratch" $line }
+			foreach ($line in Read-Lines "$otherWork/lasting/scratch") { Add-Line "$uploadDir/scratch" $line }
 			Remove-Path $otherWork
 			Remove-Path "$parent/$other"
 		} catch {

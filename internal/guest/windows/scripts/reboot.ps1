@@ -14,10 +14,7 @@ function Get-RebootReason {
 	if (Get-Setting 'SYSTEM\CurrentControlSet\Services\salt-minion\Volatile-Data' 'Reboot required') { return 'an installer has asked for it' }
 }
 
-# Suspend-Work reduces the work folder to what the run needs after a reboot: that the trees are placed,
-# and how to remove them again. None of that holds a secret.
+# Suspend-Work reduces the work folder to `lasting`, which has all that the run needs after a reboot.
 function Suspend-Work {
-	foreach ($name in Get-Names $work) {
-		if ($name -notin 'conf', 'config', 'packages', 'placed', 'python', 'scratch', 'traces', 'needs-cleanup') { Remove-Path "$work/$name" }
-	}
+	foreach ($name in @(Get-Names $work) -ne 'lasting') { Remove-Path "$work/$name" }
 }

@@ -38,8 +38,8 @@ function Remove-Incoming {
 
 # Invoke-Tidy removes Salt's scratch files and, with `clean`, the trees. While there may be any, the file `needs-cleanup` holds the path of Salt's Python.
 function Invoke-Tidy($what) {
-	if (-not (Test-File "$work/needs-cleanup")) { return }
-	$python = Read-Text "$work/needs-cleanup"
-	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/python/packer_tidy.py"))`" $what"
+	if (-not (Test-File "$work/lasting/needs-cleanup")) { return }
+	$python = Read-Text "$work/lasting/needs-cleanup"
+	$status = Invoke-Program $python "-E -s `"$([IO.Path]::GetFullPath("$work/lasting/python/packer_tidy.py"))`" $what"
 	if ($status -ne 0) { throw "$python ended with status $status" }
 }

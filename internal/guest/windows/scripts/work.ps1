@@ -31,7 +31,7 @@ function Invoke-Work {
 	foreach ($name in $upload.Entries.FullName -like 'secrets/*') { $secrets[$name] = Read-Secret $name }
 	$upload.Dispose()
 	Remove-Path "$uploadDir/key"
-	if (Test-File "$uploadDir/scratch") { Add-Line "$work/scratch" (Read-Text "$uploadDir/scratch") }
+	if (Test-File "$uploadDir/scratch") { Add-Line "$work/lasting/scratch" (Read-Text "$uploadDir/scratch") }
 
 	$program = Get-Salt $variables
 
@@ -46,7 +46,7 @@ function Invoke-Work {
 		}
 		Expand-Folder $trees 'wheels/' "$work/wheels"
 		New-RootFolder $configDir
-		Expand-Folder $trees 'config/' "$work/config"
+		Expand-Folder $trees 'lasting/config/' "$work/lasting/config"
 	} finally {
 		$file.Dispose()
 	}
@@ -64,7 +64,7 @@ function Invoke-Work {
 }
 
 function Invoke-SaltCall($path, $folder, $more, $variables) {
-	$program, $words = Get-CmdCall "`"$([IO.Path]::GetFullPath($path))`" --local -c `"$([IO.Path]::GetFullPath("$work/$folder"))`" $more"
+	$program, $words = Get-CmdCall "`"$([IO.Path]::GetFullPath($path))`" --local -c `"$([IO.Path]::GetFullPath("$work/lasting/$folder"))`" $more"
 	Invoke-Program $program $words $variables
 }
 

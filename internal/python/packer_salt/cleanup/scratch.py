@@ -15,7 +15,7 @@ from typing import Any, Callable, List, Optional
 from packer_salt import files, run
 
 # One path on each line, as JSON. The guest's script appends the lists of earlier runs that a reboot has cut off.
-LIST = run.path("scratch")
+LIST = run.lasting("scratch")
 
 
 @functools.lru_cache(maxsize=None)

@@ -21,7 +21,7 @@ from packer_salt import files, run
 from packer_salt.salt_types import Function, Low, Opts, Returned, Runner
 
 # The watch is saved in this file, so that it goes on after a reboot or a kill in the middle of a state.
-_RECORD = run.path("traces")
+_RECORD = run.lasting("traces")
 
 
 class _Places(NamedTuple):

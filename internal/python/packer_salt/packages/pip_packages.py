@@ -10,11 +10,11 @@ from typing import List, Tuple
 
 from packer_salt import files, run
 
-_FOLDER = run.path("packages")
+_FOLDER = run.lasting("packages")
 # This file lists the folders to import from. It is written last, so it also shows that the installation is complete.
 _INSTALLED = os.path.join(_FOLDER, "installed.json")
 
-_PIP = run.path("python", "packer_pip.py")
+_PIP = run.lasting("python", "packer_pip.py")
 _OPTIONS = ["--no-cache-dir", "--disable-pip-version-check", "--no-input", "--no-user", "--no-warn-script-location"]
 
 

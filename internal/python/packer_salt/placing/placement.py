@@ -15,10 +15,10 @@ from packer_salt.salt_types import Function, Opts, Returned
 from packer_salt.wire import clip
 
 # This file exists until tidy() has finished. It holds the path of the Python with which the guest's script can run it.
-NEEDS_CLEANUP = run.path("needs-cleanup")
-# This file exists once all is placed, and outlasts a reboot. With max_reboots, it holds the inventory.
-PLACED = run.path("placed")
-# This file exists once place() has finished in this boot. The guest's script removes it before the next boot's tidy().
+NEEDS_CLEANUP = run.lasting("needs-cleanup")
+# This file exists once all is placed. With max_reboots, it holds the inventory.
+PLACED = run.lasting("placed")
+# This file exists once place() has finished in this boot.
 THIS_BOOT = run.path("placed-in-this-boot")
 _LISTING = "list the files that have to outlast a reboot"
 
@@ -38,14 +38,14 @@ def _trees() -> List[Tuple[settings.Tree, Tree]]:
 
 def _config_files() -> List[ConfigFile]:
     config_dir = run.settings().config_dir
-    usual = [ConfigFile(config_dir, run.path("config", name)) for name in ("minion", "grains")]
+    usual = [ConfigFile(config_dir, run.lasting("config", name)) for name in ("minion", "grains")]
     return [file for file in usual + _drop_ins() if os.path.exists(file.upload)]
 
 
 def _drop_ins() -> List[ConfigFile]:
     """Return the files for minion.d that, with skip_apply, tell Salt on the first boot where the trees are."""
     folder = os.path.join(run.settings().config_dir, "minion.d")
-    return [ConfigFile(folder, run.path("config", about.drop_in)) for about, _ in _trees() if about.drop_in]
+    return [ConfigFile(folder, run.lasting("config", about.drop_in)) for about, _ in _trees() if about.drop_in]
 
 
 def _note(text: str) -> None:
@@ -66,7 +66,7 @@ def _environments() -> List[List[str]]:
     # Import Salt only here, since the cleanup has to work even if a state has removed Salt.
     import salt.utils.yaml
 
-    with open(run.path("conf", "options.yaml"), encoding="ascii") as file:
+    with open(run.lasting("conf", "options.yaml"), encoding="ascii") as file:
         options = salt.utils.yaml.safe_load(file)["replace"]
     given = [options.get("file_roots"), options.get("pillar_roots")]
     lists = [roots for setting in given if isinstance(setting, dict) for roots in setting.values()]

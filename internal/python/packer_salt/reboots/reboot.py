@@ -105,7 +105,7 @@ class Watch:
         # The check takes as long as many states do. Skip it unless a child process has ended or a second has passed.
         if self._children == _ended_children() and time.monotonic() - self._checked_at < 1:
             return False
-        down = subprocess.call(["/bin/sh", "-c", '. "$0" && going_down', run.path("conf", "boot.sh")]) == 0
+        down = subprocess.call(["/bin/sh", "-c", '. "$0" && going_down', run.lasting("conf", "boot.sh")]) == 0
         if not down:
             self._children, self._checked_at = _ended_children(), time.monotonic()
         return down
