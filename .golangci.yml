@@ -100,7 +100,7 @@ linters:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/engine$
         packer:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/options/**", "!**/internal/guest/*.go", "!$test"]
+          files: ["**/internal/**", "!**/provisioner/**", "!**/internal/options/**", "!**/internal/guest/*.go", "!$test"]
           deny:
             - pkg: github.com/hashicorp/packer-plugin-sdk
               desc: only the packages options and guest, and the components, know of Packer

@@ -14,7 +14,7 @@ from typing import Any, Dict, NamedTuple, Set, Tuple
 
 import salt.version
 
-from packer_salt.salt_types import Function, Loader, Pillar, Returned, Runner
+from packer_salt.salt_types import Function, Loader, Low, Pillar, Returned, Runner
 
 log = logging.getLogger(__name__)
 

@@ -35,7 +35,7 @@ if __name__ == "__main__":
 
 
 def current() -> Optional[str]:
-    """Return the step that this salt-call was started for, or None if it is the visit's first, or a pass of salt-ssh."""
+    """Return the step that this salt-call was started for, or None for a visit's first one, and under salt-ssh."""
     if not os.path.exists(_CURRENT):
         return None
     with open(_CURRENT, encoding="ascii") as file:

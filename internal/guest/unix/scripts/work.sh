@@ -53,6 +53,7 @@ make_root() {
 
 # tidy removes Salt's temporary files and, with `clean`, the trees. packer_tidy.py describes the arguments.
 # While there may be any, the file needs-cleanup holds the path of Salt's Python, which does the removing.
+# shellcheck disable=SC2120 # main.sh passes arguments
 tidy() {
 	[ -f "$work/lasting/needs-cleanup" ] || return 0
 	python=$(cat "$work/lasting/needs-cleanup")
