@@ -65,3 +65,10 @@ salt_wheels() {
 	shift
 	"$cache/salt/3008/bin/pip" download --no-deps --only-binary :all: --dest "$dir" "$@"
 }
+
+# salt_library DIR REQUIREMENT... installs packages for Salt's PYTHONPATH. They stay out of its venvs, which guests get too.
+salt_library() {
+	local dir=$1
+	shift
+	"$cache/salt/3008/bin/pip" install --target "$dir" "$@"
+}
