@@ -15,16 +15,21 @@ import (
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
 )
 
-// unpack writes the sources into a new folder, as a guest's script does, and returns it and Salt's Python.
-func unpack(t *testing.T) (work, python string) {
-	work = t.TempDir()
-	for name, content := range Files() {
+// WriteWork writes files into a new work folder, as a guest's script does, and returns that folder.
+func WriteWork(t *testing.T, files map[string][]byte) string {
+	work := t.TempDir()
+	for name, content := range files {
 		path := filepath.Join(work, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return work, filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3")
+	return work
+}
+
+// unpack returns a new work folder with the sources, and Salt's Python.
+func unpack(t *testing.T) (work, python string) {
+	return WriteWork(t, Files()), filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3")
 }
 
 func TestPlacingLosesNothing(t *testing.T) {
@@ -69,34 +74,5 @@ print(ascii(salt.utils.yaml.safe_load(sys.argv[2])), end="")`
 func TestNewestTestedIsTested(t *testing.T) {
 	if newest := testenv.Like(testenv.NewestSalt); newest != strconv.Itoa(NewestTested) {
 		t.Errorf("the tests run up to Salt %s, but NewestTested is %d", newest, NewestTested)
-	}
-}
-
-func TestOnlyACommandThatDoesNothingElseIsHeldBack(t *testing.T) {
-	const check = `
-import types
-from packer_salt.reboots import reboot
-
-def check(system, held, run):
-    reboot.os = types.SimpleNamespace(name=system)
-    for command in held + run:
-        if reboot.only_reboots(command) != (command in held):
-            print(system, command)
-
-check("posix",
-    ["reboot", " /sbin/reboot  -f\n", "sudo reboot", "shutdown -r now", "shutdown -r +1 soon", "systemctl --no-block reboot",
-     ["shutdown", "-r", "now"], ["/bin/sh", "-c", "systemctl reboot"]],
-    ["", "echo reboot", "reboot --help", "reboot -p", "grub-reboot 1", "grub-reboot 1 && reboot", "reboot; sleep 9", "reboot\ntouch x",
-     "shutdown -h now", "shutdown -c", "shutdown -r -k now", "shutdown -r $WHEN", "systemctl restart reboot",
-     "X=/a reboot", "/opt/app/reboot", "./reboot", ["echo", "-c", "reboot"], ["rm", "/sbin/reboot"]])
-check("nt",
-    ["shutdown /r /t 0", r'"C:\Windows\system32\cmd.exe" /c "shutdown.exe /f /r"',
-     "powershell -NoProfile -ExecutionPolicy Bypass -Command Restart-Computer -Force"],
-    ['cmd /c schtasks /create /tr "cmd /c shutdown /r /t 0"', "shutdown /r /m other", "Restart-Computer -ComputerName other"])`
-	work, python := unpack(t)
-	cmd := exec.CommandContext(t.Context(), python, "-c", check)
-	cmd.Dir = filepath.Join(work, Lasting, "python")
-	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
-		t.Errorf("%v: these are misjudged:\n%s", err, out)
 	}
 }

@@ -1,0 +1,58 @@
+import types
+
+import pytest
+
+from packer_salt.reboots import reboot
+
+# These commands are only compared with patterns. None of them is run.
+HELD_BACK = {
+    "posix": [
+        "reboot",
+        " /sbin/reboot  -f\n",
+        "sudo reboot",
+        "shutdown -r now",
+        "shutdown -r +1 soon",
+        "systemctl --no-block reboot",
+        ["shutdown", "-r", "now"],
+        ["/bin/sh", "-c", "systemctl reboot"],
+    ],
+    "nt": [
+        "shutdown /r /t 0",
+        r'"C:\Windows\system32\cmd.exe" /c "shutdown.exe /f /r"',
+        "powershell -NoProfile -ExecutionPolicy Bypass -Command Restart-Computer -Force",
+    ],
+}
+LET_THROUGH = {
+    "posix": [
+        "",
+        "echo reboot",
+        "reboot --help",
+        "reboot -p",
+        "grub-reboot 1",
+        "grub-reboot 1 && reboot",
+        "reboot; sleep 9",
+        "reboot\ntouch x",
+        "shutdown -h now",
+        "shutdown -c",
+        "shutdown -r -k now",
+        "shutdown -r $WHEN",
+        "systemctl restart reboot",
+        "X=/a reboot",
+        "/opt/app/reboot",
+        "./reboot",
+        "Restart-Computer",
+        ["echo", "-c", "reboot"],
+        ["rm", "/sbin/reboot"],
+    ],
+    "nt": [
+        'cmd /c schtasks /create /tr "cmd /c shutdown /r /t 0"',
+        "shutdown /r /m other",
+        "Restart-Computer -ComputerName other",
+    ],
+}
+
+
+@pytest.mark.parametrize("system", ["posix", "nt"])
+def test_only_a_command_that_does_nothing_else_is_held_back(monkeypatch, system):
+    monkeypatch.setattr(reboot, "os", types.SimpleNamespace(name=system))
+    assert list(filter(reboot.only_reboots, HELD_BACK[system] + LET_THROUGH[system])) == HELD_BACK[system]
