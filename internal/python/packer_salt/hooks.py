@@ -114,7 +114,8 @@ SALT_FOLDER = os.path.join(os.path.dirname(salt.version.__file__), "")
 TEMP_MODULE = os.path.join(SALT_FOLDER, "modules", "temp.py")
 # grains.setvals opens the grains file with this mode. The states and functions of the module `file` never use it.
 GRAINS_MODE = "w+"
-# This function logs the result of each failed state, which our summary shows anyway.
+# This function logs the result of each failed state, which our summary shows anyway. Only the function's name tells
+# those records from the real errors of the same logger.
 STATE_RESULT_LOGGER = "format_log"
 # The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
 APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")

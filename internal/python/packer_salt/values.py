@@ -55,7 +55,7 @@ def decode_object(found: Dict[str, Any]) -> object:
     return _DECODERS[kind](content)
 
 
-def load_cached(path: str) -> Any:
+def load_cached(path: str) -> object:
     """Return a new copy of the value in a file. The file is read once, so it can then be deleted."""
     return json.loads(_read_once(path), object_hook=decode_object)
 

@@ -10,26 +10,26 @@ import os
 import sys
 import tempfile
 from types import FrameType
-from typing import Any, Callable, List, Optional
+from typing import Any, Callable, List, Optional, TypeVar
 
 from packer_salt import files, run
 
 # One path on each line, as JSON. The guest's script appends the lists of earlier runs that a reboot has cut off.
 LIST = run.lasting("scratch")
 
+_Made = TypeVar("_Made")
+
 
 @functools.lru_cache(maxsize=None)
 def track() -> None:
-    _wrap("mkstemp", lambda made: made[1])
-    _wrap("mkdtemp", lambda made: made)
-    _wrap("NamedTemporaryFile", lambda made: made.name)
+    _wrap(tempfile.mkstemp, lambda made: made[1])
+    _wrap(tempfile.mkdtemp, lambda made: made)
+    _wrap(tempfile.NamedTemporaryFile, lambda made: made.name)
 
 
-def _wrap(name: str, path_of: Callable[[Any], str]) -> None:
-    make = getattr(tempfile, name)
-
+def _wrap(make: Callable[..., _Made], path_of: Callable[[_Made], str]) -> None:
     @functools.wraps(make)
-    def make_and_note(*args: Any, **kwargs: Any) -> Any:
+    def make_and_note(*args: Any, **kwargs: Any) -> _Made:
         made = make(*args, **kwargs)
         path = os.path.abspath(os.fsdecode(path_of(made)))
         if not path.startswith(run.path("")) and _is_scratch(path, sys._getframe(1)):
@@ -38,7 +38,7 @@ def _wrap(name: str, path_of: Callable[[Any], str]) -> None:
                 file.write(f"\n{json.dumps(path)}\n")
         return made
 
-    setattr(tempfile, name, make_and_note)
+    setattr(tempfile, make.__name__, make_and_note)
 
 
 def _is_scratch(path: str, caller: Optional[FrameType]) -> bool:

@@ -15,10 +15,11 @@ import shutil
 import socket
 import stat
 import sys
-from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
+from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from packer_salt import files, run
 from packer_salt.salt_types import Function, Low, Opts, Returned, Runner
+from packer_salt.typed_dict import TypedDict
 
 # The watch is saved in this file, so that it goes on after a reboot or a kill in the middle of a state.
 _RECORD = run.lasting("traces")
@@ -68,16 +69,28 @@ def _list_cache(cache: str) -> Tuple[List[str], Dict[str, Optional[List[int]]]]:
     return cached, stamps
 
 
+class _Record(TypedDict, total=False):
+    """The attributes of a _Watch, as JSON has them. A new watch has only the first three."""
+
+    places: Sequence[str]
+    pidfile: str
+    has_id_function: bool
+    made: List[str]
+    log_size: Optional[int]
+    # In the file, this is a list.
+    before: _Snapshot
+
+
 class _Watch:
-    def __init__(self, record: Dict[str, Any]) -> None:
+    def __init__(self, record: _Record) -> None:
         self.process = os.getpid()
         self.places = _Places(*record["places"])
-        self.pidfile: str = record["pidfile"]
-        self.has_id_function: bool = record["has_id_function"]
+        self.pidfile = record["pidfile"]
+        self.has_id_function = record["has_id_function"]
         # The paths to remove.
-        self.made: Set[str] = set(record.get("made", []))
+        self.made = set(record.get("made", []))
         # The size to cut the log back to, if the guest had one and Salt has added to it.
-        self.log_size: Optional[int] = record.get("log_size")
+        self.log_size = record.get("log_size")
         self.before = _Snapshot(*record["before"]) if "before" in record else self._snapshot()
 
     def save(self) -> None:

@@ -4,15 +4,16 @@ Salt loads log handlers in each of its processes, including spawned ones, which 
 So this module also sets the hooks that such a process needs.
 """
 
+import logging
 import os
 import sys
-from typing import Any, Dict
+from typing import Any, Dict, Iterator
 
 # Salt's loader provides this.
 __opts__: Dict[str, Any]
 
 
-def setup_handlers() -> Any:
+def setup_handlers() -> Iterator[logging.Handler]:
     folder = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     if folder not in sys.path:
         sys.path.append(folder)

@@ -6,7 +6,7 @@ from typing import Any, Dict
 __opts__: Dict[str, Any]
 
 
-def targets(tgt: str, tgt_type: str = "glob", **kwargs: Any) -> Any:
+def targets(tgt: str, tgt_type: str = "glob", **kwargs: object) -> object:
     # Our log handler, which Salt loads earlier, has put the package on the path.
     from packer_salt.ssh import ssh_host
 
