@@ -41,8 +41,6 @@ def test_only_warnings_and_errors_are_sent(start_log, plugin):
         ("output: hidden", [], []),
         ("stderr: cause", ["stderr: cause"], []),
         ("failed\n\n---\npassword: hush\n---", ["failed"], ["[ERROR   ] failed"]),
-        # The lines must be gone before the middle, with their start, is cut out.
-        pytest.param("failed\n---\n" + "x" * 9000 + "\npassword: hush", ["failed"], ["[ERROR   ] failed"], id="long"),
     ],
 )
 def test_a_commands_output_and_a_files_lines_are_left_out(start_log, plugin, logged, warnings, entries):
@@ -50,6 +48,21 @@ def test_a_commands_output_and_a_files_lines_are_left_out(start_log, plugin, log
     logging.error(logged)
     assert [entry["message"] for entry in plugin.values("log")] == warnings
     assert plugin.values("log-file-entry") == entries
+
+
+def test_a_files_lines_are_left_out_although_they_start_in_the_middle_of_a_long_error(start_log, plugin):
+    start_log()
+    logging.error("x" * 3000 + "\n---\n" + "y" * 9000 + "\npassword: hush")
+    assert plugin.values("log")[0]["message"] == "x" * 3000
+
+
+def test_the_lines_of_a_pillar_file_that_fails_to_render_are_left_out(start_log, minion, plugin, write):
+    write({"pillar/top.sls": "base: {'*': [db]}", "pillar/db.sls": "password: hush\nhost: {{ nowhere }}\n"})
+    start_log(file_level="warning")
+    minion.render("")
+    for kind in ("log", "log-file-entry"):
+        logged = "\n".join(plugin.texts(kind))
+        assert "'nowhere' is undefined" in logged and "hush" not in logged
 
 
 def test_a_long_warning_keeps_both_ends(start_log, plugin):
