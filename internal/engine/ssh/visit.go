@@ -148,7 +148,7 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		return nil, err
 	}
 	defer v.killCall()
-	if step == engine.Verify {
+	if step != engine.Apply {
 		if err := v.announce(step); err != nil {
 			return nil, err
 		}

@@ -47,13 +47,19 @@ def prepare_other_call() -> None:
 
 
 def apply(opts: Opts, function: Callable[[], Returned]) -> Returned:
-    """Return the function's result, or STOPPED."""
+    """Carry out the current step, and return its result or STOPPED. `function` applies the block's states."""
     terminal.show_output()
-    if steps.current() == "verify":
-        looking.continue_last_pass()
-        _wrap_states(_Layers(progress=progress.wrappers(), traces=traces.wrappers()))
-        return function()
+    steps_by_name = {steps.APPLY: _make_pass, steps.VERIFY: _verify}
+    return steps_by_name[steps.current()](opts, function)
 
+
+def _verify(opts: Opts, function: Callable[[], Returned]) -> Returned:
+    looking.continue_last_pass()
+    _wrap_states(_Layers(progress=progress.wrappers(), traces=traces.wrappers()))
+    return function()
+
+
+def _make_pass(opts: Opts, function: Callable[[], Returned]) -> Returned:
     watch = reboot.Watch() if run.settings().watch_reboots else None
     tracker = Tracker(watch.going_down if watch else None)
     stopper = Stopper(watch, tracker) if watch else None

@@ -18,8 +18,8 @@ def execute(
 ) -> Returned:
     settings, channel = run.settings(), run.channel()
     channel.send("version", salt.version.__version__)
-    # The check must not replace the states' output, which may be going to a file of the image.
-    if not settings.output or steps.current() == "verify":
+    # Another step must not replace the states' output, which may be going to a file of the image.
+    if not settings.output or steps.current() != steps.APPLY:
         hooks.wrap("output", lambda *args, **kwargs: None)
     if settings.states:
         kwargs = dict(kwargs, mods=settings.states)
@@ -33,9 +33,9 @@ def execute(
         functions, own_context = _reload(opts)
     # Delete the inline pillar now that Salt has read it, unless another process may render the pillar again: a
     # later step's salt-call, or a parallel state on Windows and macOS.
-    if settings.pillar_file and not steps.current() and multiprocessing.get_start_method() != "spawn":
+    if settings.pillar_file and not steps.is_announced() and multiprocessing.get_start_method() != "spawn":
         os.remove(settings.pillar_file)
-    if steps.current() == "verify":
+    if steps.current() == steps.VERIFY:
         kwargs = dict(kwargs, test=True)
     returned = applying.apply(opts, lambda: functions[name](*args, **kwargs))
     if returned is applying.STOPPED:

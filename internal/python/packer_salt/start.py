@@ -36,7 +36,7 @@ def salt_call() -> None:
     settings = run.settings()
     run.connect(run.path("events") if settings.salt_ssh else None)
     with reporting_errors():
-        if settings.salt_ssh or steps.current():
+        if settings.salt_ssh or steps.is_announced():
             placement.place()
             sys.exit(_call())
         # The salt-call of a step inherits the variables.

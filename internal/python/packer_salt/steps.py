@@ -14,6 +14,9 @@ from typing import Callable, Dict, List, Optional
 from packer_salt import outcome, run
 from packer_salt.packages import pip_packages
 
+# The Go package `engine` names the steps.
+APPLY = "apply"
+VERIFY = "verify"
 # These steps end the visit. Every other step is a salt-call.
 _ENDS = (outcome.FINISH, outcome.FINISH_AND_REBOOT)
 # With this signal, the guest's script keeps the run for the user. It removes the signal itself.
@@ -34,12 +37,17 @@ if __name__ == "__main__":
 """
 
 
-def current() -> Optional[str]:
-    """Return the step that this salt-call was started for, or None for a visit's first one, and under salt-ssh."""
-    if not os.path.exists(_CURRENT):
-        return None
+def current() -> str:
+    """Return the step that this salt-call carries out."""
+    if not is_announced():
+        return APPLY
     with open(_CURRENT, encoding="ascii") as file:
         return file.read()
+
+
+def is_announced() -> bool:
+    """Return whether a file names the step. It does not for a visit's first salt-call, or for a pass of salt-ssh."""
+    return os.path.exists(_CURRENT)
 
 
 def applies() -> bool:
@@ -50,17 +58,17 @@ def applies() -> bool:
 def serve(call_here: Callable[[], int]) -> Optional[int]:
     """Carry out steps, and return the last pass's exit status, or None if the run is paused or kept."""
     known = list(run.settings().steps)
-    # A lone salt-call needs no process of its own, unless it has to find new extensions, which Salt does as it starts.
-    lone = len(known) == 2 and known[1] in _ENDS and not pip_packages.folders()
+    # A lone pass needs no process of its own, unless it has to find new extensions, which Salt does as it starts.
+    lone = known == [APPLY, outcome.FINISH] and not pip_packages.folders()
     step, last_pass = known.pop(0), 0
     secrets = {} if lone else _read_secrets()
     while step not in _ENDS:
         _restore_secrets(secrets)
-        run.channel().send("phase", "states" if step == "apply" else step)
+        run.channel().send("phase", "states" if step == APPLY else step)
         status = call_here() if lone else _call_anew(step)
         if outcome.is_decided():
             return None
-        if step == "apply":
+        if step == APPLY:
             last_pass = status
         step = known.pop(0) if known else _ask_plugin(status)
         if step == _KEEP:
