@@ -12,7 +12,7 @@ linters:
     - unconvert
     - wastedassign
   settings:
-    # The layers of docs/architecture.md, from the bottom up. Each denies all of this module but what it allows.
+    # The layers of CONTRIBUTING.md, from the bottom up. Each denies all of this module but what it allows.
     depguard:
       rules:
         host:
@@ -20,7 +20,7 @@ linters:
           files: ["**/internal/host/**", "!$test"]
           deny: &upwards
             - pkg: github.com/packerpluginsalt/packer-plugin-salt/
-              desc: it lies in a higher layer; see docs/architecture.md
+              desc: it lies in a higher layer; see CONTRIBUTING.md
           allow:
             - github.com/packerpluginsalt/packer-plugin-salt/internal/host
         lang:
