@@ -186,7 +186,7 @@ class Agent:
         for parent in reversed(pathlib.Path(path).parents):
             if not parent.exists():
                 parent.mkdir()
-                with open(self.work + "/made", "a", encoding="utf-8") as made:
+                with open(run.lasting("made"), "a", encoding="utf-8") as made:
                     print(parent, file=made)
         pathlib.Path(self.work, "link").write_text(path, encoding="utf-8")
         os.symlink(self.work + "/cache", path)
