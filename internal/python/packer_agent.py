@@ -56,7 +56,8 @@ class Reply(TypedDict):
 class Agent:
     def __init__(self, upload_dir: str, secrets_dir: str) -> None:
         self.work, self.secrets_dir = run.WORK, secrets_dir
-        self.thin = run.path("thin")
+        self.thin, self.private_on_disk = run.path("thin"), run.path("private")
+        os.mkdir(self.private_on_disk, 0o700)
         self.owners = {folder: os.stat(folder).st_uid for folder in (secrets_dir, upload_dir)}
         salt_ssh = run.settings().salt_ssh
         assert salt_ssh
@@ -97,7 +98,7 @@ class Agent:
             if self.host_cache in request["command"]:
                 self.link_host_cache(self.host_cache)
             # Without room in memory, use the work folder, since a state may empty /tmp and /var/tmp.
-            private = self.secrets_dir if request["in_memory"] else self.work
+            private = self.secrets_dir if request["in_memory"] else self.private_on_disk
             with contents:
                 for sent in request["files"]:
                     store(contents, sent["path"], sent["size"], private)
