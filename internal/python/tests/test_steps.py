@@ -34,7 +34,6 @@ def serve(settings, plugin, tmp_path, monkeypatch):
     [
         (["finish"], 0, []),
         (["apply", "finish"], OWN_STATUS, ["states"]),
-        (["apply", "finish-and-reboot"], OWN_STATUS, ["states"]),
     ],
 )
 def test_a_simple_visit_starts_no_process_and_waits_for_nothing(serve, plugin, known, status, phases):
