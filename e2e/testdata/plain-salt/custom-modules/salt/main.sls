@@ -1,4 +1,0 @@
-/stamp: stamp.present
-/seen:
-  file.managed:
-    - contents: {{ salt["shout.loud"](grains.rack) }}

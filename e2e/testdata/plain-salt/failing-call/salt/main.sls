@@ -1,3 +1,0 @@
-/seen:
-  file.managed:
-    - contents: {{ salt["file.read"]("/nonexistent") | string | json }}

@@ -1,8 +1,0 @@
-{% macro facts() %}{% include "grains.jinja" %}{% endmacro %}
-/facts-sls:
-  file.managed:
-    - contents: {{ facts() | json }}
-/facts-template:
-  file.managed:
-    - source: salt://grains.jinja
-    - template: jinja

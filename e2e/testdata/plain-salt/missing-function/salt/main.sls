@@ -1,4 +1,0 @@
-{% if salt["typo.is_installed"]("x") %}
-/seen: file.managed
-{% endif %}
-always: test.nop

@@ -1,1 +1,0 @@
-base: {'*': [in_yaml, in_json, in_python, in_pyobjects]}

@@ -1,3 +1,0 @@
-/first:
-  file.managed:
-    - source: salt://files/word

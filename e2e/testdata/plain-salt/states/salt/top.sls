@@ -1,0 +1,1 @@
+base: {'*': [files, app, main, first, private-cache]}

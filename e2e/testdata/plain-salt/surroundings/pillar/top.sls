@@ -1,0 +1,1 @@
+base: {'*': [on-the-host]}

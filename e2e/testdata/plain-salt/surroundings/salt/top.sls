@@ -1,0 +1,1 @@
+base: {'*': [grains, process, on-the-host, calls]}

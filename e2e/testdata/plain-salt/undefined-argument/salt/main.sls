@@ -1,2 +1,0 @@
-{% do salt["test.arg"](pillar.nothing) %}
-rendered: test.nop

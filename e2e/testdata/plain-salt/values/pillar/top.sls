@@ -1,0 +1,1 @@
+base: {'*': [first, second, config-paths]}

@@ -1,0 +1,1 @@
+base: {'*': [options, pillar, odd-arguments, config-paths]}
