@@ -101,6 +101,7 @@ type attempt struct {
 
 // do runs a step, and resumes it after each reboot.
 func (a *attempt) do(ctx context.Context, step Step) (Reply, error) {
+	a.output.SetVerifying(step == Verify)
 	for {
 		if a.visit == nil {
 			if err := a.reach(ctx, step); err != nil {

@@ -25,6 +25,9 @@ const (
 	FinishAndReboot Step = "finish-and-reboot"
 )
 
+// Ends reports whether the step is the last of a run.
+func (s Step) Ends() bool { return s == Finish || s == FinishAndReboot }
+
 // work is a step before the cleanup.
 type work struct {
 	step   Step

@@ -43,7 +43,7 @@ class Request(TypedDict):
     files: List[RequestFile]
     # Whether to keep the files in the secrets folder.
     in_memory: bool
-    # With an empty command, which ends the agent: the name of a file to create in the work folder, or empty.
+    # With an empty command, which ends the agent: a word of outcome.py, or empty if that is decided already.
     outcome: str
 
 

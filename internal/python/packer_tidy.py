@@ -3,6 +3,7 @@
 An argument limits it to one part:
 
     scratch        Salt's temporary files; the trees stay for the rest of the run
+    pause          the same, just before a reboot; it also lists the files that have to outlast that
     traces         what other salt-calls have left
     hidden FOLDER  that folder, where it lies below the mounts that states have made
 """
@@ -15,8 +16,8 @@ from packer_salt.placing import placement
 
 
 def tidy(part: str = "all", folder: str = "") -> bool:
-    if part == "scratch":
-        return placement.tidy(final=False)
+    if part in ("scratch", "pause"):
+        return placement.tidy(final=False, before_reboot=part == "pause")
     if part == "traces":
         return traces.remove()
     if part == "hidden":

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/lang/saltyaml"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/python"
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/salt/minion"
@@ -39,12 +40,8 @@ func TestGoWritesTheFieldsOfPythonsSettings(t *testing.T) {
 		"HostSettings": hostFields(t),
 	}
 
-	cmd := exec.CommandContext(t.Context(), filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3"), "-c", printFields)
-	cmd.Dir, cmd.Stderr = filepath.Join(python.WriteWork(t, files), python.Lasting, "python"), os.Stderr
-	out, err := cmd.Output()
-	must(t, err)
 	var classes map[string][]string
-	must(t, json.Unmarshal(out, &classes))
+	askPython(t, printFields, &classes)
 
 	if len(classes) != len(written) {
 		t.Errorf("settings.py has the classes %q, but this test compares %q", slices.Sorted(maps.Keys(classes)), slices.Sorted(maps.Keys(written)))
@@ -54,6 +51,27 @@ func TestGoWritesTheFieldsOfPythonsSettings(t *testing.T) {
 			t.Errorf("the fields of %s differ\nGo:     %s\nPython: %s", class, strings.Join(fields, " "), strings.Join(classes[class], " "))
 		}
 	}
+}
+
+func TestPythonKnowsEachStep(t *testing.T) {
+	const printSteps = `
+import json
+from packer_salt import applying, steps
+print(json.dumps(sorted([*applying.STEPS, *steps._ENDS])))`
+	var known []engine.Step
+	askPython(t, printSteps, &known)
+	if asked := slices.Sorted(slices.Values(engine.AllSteps())); !slices.Equal(asked, known) {
+		t.Errorf("the engine has the steps %q, but our Python has %q", asked, known)
+	}
+}
+
+// askPython runs a program that may import our Python, and decodes the JSON that it prints.
+func askPython(t *testing.T, program string, answer any) {
+	cmd := exec.CommandContext(t.Context(), filepath.Join(testenv.Salt(t, testenv.NewestSalt), "bin", "python3"), "-c", program)
+	cmd.Dir, cmd.Stderr = filepath.Join(python.WriteWork(t, python.Files()), python.Lasting, "python"), os.Stderr
+	out, err := cmd.Output()
+	must(t, err)
+	must(t, json.Unmarshal(out, answer))
 }
 
 func sortedKeys(object any) []string { return slices.Sorted(maps.Keys(object.(map[string]any))) }

@@ -36,6 +36,13 @@ func (o *Output) BeginPass(number int) {
 	o.live, o.passes = newLive(), number
 }
 
+// SetVerifying says whether the states that end from now on are those of verify_idempotent's second run.
+func (o *Output) SetVerifying(verifying bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.verifying = verifying
+}
+
 // Applying tells the user that Salt has started to apply the named states, or the highstate if states is empty.
 func (o *Output) Applying(states, saltVersion string) {
 	o.Say(fmt.Sprintf("Applying %s with Salt %s", cmp.Or(states, "the highstate"), saltVersion))

@@ -84,7 +84,6 @@ func (o *Output) Phase(name string) {
 	defer o.mu.Unlock()
 	o.timePhase()
 	o.phases, o.phaseStarted = append(o.phases, report.Phase{Name: name}), time.Now()
-	o.verifying = o.verifying || name == "verify"
 	o.endWaits()
 	o.startWait(mainWait, cmp.Or(phaseWaits[name], "waiting for the guest"))
 }

@@ -25,8 +25,8 @@ type progress struct {
 	// token marks the messages of our Python in salt-ssh.
 	token string
 	abort context.CancelCauseFunc
-	// verifying is set during verify_idempotent's second run, whose phases are not shown.
-	verifying atomic.Bool
+	// quiet is set during any step but a pass. Such a step is one phase, whose parts are not shown.
+	quiet atomic.Bool
 
 	mu    sync.Mutex
 	tail  wire.Tail
@@ -37,10 +37,12 @@ func (p *progress) begin(step engine.Step) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.reply = engine.Reply{}
-	p.verifying.Store(false)
+	p.quiet.Store(step != engine.Apply && !step.Ends())
+	if p.quiet.Load() {
+		p.output.Phase(string(step))
+	}
 	if step == engine.Verify {
-		p.phase("verify", "Checking that a second run would change nothing")
-		p.verifying.Store(true)
+		p.output.Say("Checking that a second run would change nothing")
 	}
 }
 
@@ -52,14 +54,14 @@ func (p *progress) currentReply() engine.Reply {
 }
 
 func (p *progress) phase(name, text string) {
-	if !p.verifying.Load() {
+	if !p.quiet.Load() {
 		p.output.Phase(name)
 		p.output.Say(text)
 	}
 }
 
 func (p *progress) onDisk() {
-	if !p.verifying.Load() {
+	if !p.quiet.Load() {
 		p.output.Say("The guest has no memory-backed folder with enough room, so the pillar is staged on its disk and then deleted.")
 	}
 }
@@ -73,7 +75,7 @@ func (p *progress) message(kind, text string) {
 	case kind == wire.Fail:
 		// Abort here. salt-ssh would report this as a render error, and no_exit_on_failure would let the build go on.
 		p.abort(errors.New(text))
-	case kind == wire.Version && p.verifying.Load():
+	case kind == wire.Version && p.quiet.Load():
 	case kind == wire.Version:
 		p.output.Phase("states")
 		p.output.Applying(strings.Join(p.states, ", "), text)

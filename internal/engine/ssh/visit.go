@@ -58,7 +58,7 @@ func (v *visit) Do(ctx context.Context, step engine.Step) (engine.Reply, error) 
 	}
 	switch {
 	case err != nil:
-	case step == engine.Finish || step == engine.FinishAndReboot:
+	case step.Ends():
 		v.Output.Phase("cleanup")
 		err = v.remote.Stop(ctx, string(step))
 	default:

@@ -49,8 +49,7 @@ def prepare_other_call() -> None:
 def apply(opts: Opts, function: Callable[[], Returned]) -> Returned:
     """Carry out the current step, and return its result or STOPPED. `function` applies the block's states."""
     terminal.show_output()
-    steps_by_name = {steps.APPLY: _make_pass, steps.VERIFY: _verify}
-    return steps_by_name[steps.current()](opts, function)
+    return STEPS[steps.current()](opts, function)
 
 
 def _verify(opts: Opts, function: Callable[[], Returned]) -> Returned:
@@ -82,6 +81,10 @@ def _make_pass(opts: Opts, function: Callable[[], Returned]) -> Returned:
             return STOPPED
     _end_pass(tracker, returned)
     return returned
+
+
+# What a salt-call does for each step.
+STEPS = {steps.APPLY: _make_pass, steps.VERIFY: _verify}
 
 
 def _tracking_wrappers(tracker: Tracker) -> hooks.Wrappers:

@@ -1,4 +1,7 @@
-"""The one word with which we tell the guest's script, main.sh or main.ps1, how the visit ends."""
+"""The one word with which we tell the guest's script, main.sh or main.ps1, how the visit ends.
+
+If we are killed before that, the script takes PAUSE in a guest that is going down and may, and FINISH otherwise.
+"""
 
 import os
 

@@ -36,6 +36,8 @@ def salt_call() -> None:
     settings = run.settings()
     run.connect(run.path("events") if settings.salt_ssh else None)
     with reporting_errors():
+        if steps.applies() and hooks.series() < 3003:
+            raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
         if settings.salt_ssh or steps.is_announced():
             placement.place()
             sys.exit(_call())
@@ -101,8 +103,6 @@ def reporting_errors() -> Iterator[None]:
 
 
 def _prepare_process() -> None:
-    if hooks.series() < 3003:
-        raise RuntimeError("this Salt is too old for the plugin; set salt_version to 3006 or newer")
     _hide_output_from_children()
     if run.settings().salt_ssh:
         ssh_guest.prepare_process()

@@ -1,7 +1,8 @@
 """Carries out the steps of a salt-masterless visit: those that came with the upload, and then those that are signalled.
 
 This process starts a new salt-call for each step, so a pass sees the libraries, settings and even the Salt that the
-previous one has installed. Any shell commands around salt-call still run only once for each boot.
+previous one has installed. Any shell commands around salt-call still run only once for each boot. The exception is a
+lone pass: one after which the upload has already asked for the cleanup. It runs in this process.
 """
 
 import os
@@ -52,7 +53,7 @@ def is_announced() -> bool:
 
 def applies() -> bool:
     """Return whether the visit has a salt-call, which it lacks with skip_apply."""
-    return run.settings().steps[0] not in _ENDS
+    return not any(step in _ENDS for step in run.settings().steps[:1])
 
 
 def serve(call_here: Callable[[], int]) -> Optional[int]:

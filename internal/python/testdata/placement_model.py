@@ -229,7 +229,7 @@ class History:
     def reboot(self, kinds, wanted):
         """Wipe some of the trees and configuration files, and go on as the guest's script does."""
         self.check_nothing_lost()
-        assert placement.tidy(final=False), messages[-3:]
+        assert placement.tidy(final=False, before_reboot=True), messages[-3:]
         os.remove(placement.THIS_BOOT)
         roots = [self.roots[kind] for kind in kinds]
         before = snapshot()

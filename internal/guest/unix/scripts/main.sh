@@ -63,6 +63,7 @@ make_work() {
 open_work() {
 	if [ "$probed_before" ] && find_work; then
 		# A sudden reboot has left no time for this.
+		tidy scratch 2>/dev/null
 		pause_work
 	elif [ "$resumed" ]; then
 		remove_staging
@@ -122,19 +123,27 @@ keep_work() {
 }
 
 # read_outcome STATUS sets outcome to the word that our Python has left; packer_salt/outcome.py explains them.
-# If it was cut off before it could decide, the guest may be going down.
 read_outcome() {
 	outcome=
 	read -r outcome 2>/dev/null <"$work/outcome"
 	# A run that was killed starts no reboot.
-	[ "$1" -lt 128 ] || [ "$outcome" = pause ] || outcome=
-	if [ -z "$outcome" ] && going_down; then
-		send rebooting 2>/dev/null
-		if [ "$may_reboot" ]; then outcome=pause; else outcome=going-down; fi
+	if [ "$1" -ge 128 ]; then
+		case $outcome in
+		reboot) outcome= ;;
+		finish-and-reboot) outcome=finish ;;
+		esac
 	fi
+	[ -z "$outcome" ] || return 0
+	# Our Python was cut off before it could decide, perhaps by a shutdown.
+	outcome=finish
+	going_down || return 0
+	send rebooting 2>/dev/null
+	[ -z "$may_reboot" ] || outcome=pause
 }
 
 announce_reboot() { send ready-for-reboot 2>/dev/null; }
+
+has_failed() { [ "$1" != 0 ] || [ "$stopped" ]; }
 
 # finish STATUS cleans up, or pauses the run until the next boot. It then starts the reboot, if one is needed.
 finish() {
@@ -150,14 +159,15 @@ finish() {
 	read_outcome "$1"
 	case $outcome in
 	pause | reboot)
-		tidy scratch 2>/dev/null
+		tidy pause 2>/dev/null
 		pause_work
 		remove_staging
 		;;
 	*) remove_work ;;
 	esac
 	case $outcome in
-	pause | going-down) announce_reboot ;;
+	finish) if has_failed "$1" && going_down; then announce_reboot; fi ;;
+	pause) announce_reboot ;;
 	reboot)
 		announce_reboot
 		start_reboot || remove_work

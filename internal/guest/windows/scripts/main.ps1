@@ -81,7 +81,7 @@ function Complete-Run($ended) {
 	# A run that was killed starts no reboot.
 	if (-not $ended -and $outcome -ne 'pause') { $outcome = '' }
 	if ($outcome -in 'pause', 'reboot') {
-		Invoke-Steps @({ Invoke-Tidy scratch }, { Suspend-Work }, { Write-Text "$uploadDir/paused" '' })
+		Invoke-Steps @({ Invoke-Tidy pause }, { Suspend-Work }, { Write-Text "$uploadDir/paused" '' })
 	} else {
 		Remove-Run
 	}

@@ -171,7 +171,7 @@ def watch_saved_grains() -> None:
     hooks.wrap("saved-grains", open_file)
 
 
-def tidy(final: bool = True) -> bool:
+def tidy(final: bool = True, before_reboot: bool = False) -> bool:
     """Remove Salt's scratch files and, if final and `clean` are set, the placed files. Return whether all went well."""
     clean = final and run.settings().clean
     removals: List[Callable[[], object]] = [*scratch.removals(), *(tree.discard_incoming for _, tree in _trees())]
@@ -180,7 +180,7 @@ def tidy(final: bool = True) -> bool:
     notes: List[str] = []
     restorations = [functools.partial(file.remove, notes.append) for file in _config_files() if clean]
 
-    failures = _attempt_all([*removals, *restorations, *([] if final else [_take_final_inventory])])
+    failures = _attempt_all([*removals, *restorations, *([_take_final_inventory] if before_reboot else [])])
     mounts.below_new_mounts(lambda: _attempt_all(removals))
     if final or not (run.settings().clean or run.settings().rerun_file):
         with contextlib.suppress(FileNotFoundError):
