@@ -31,8 +31,15 @@ func TestPackerWithoutMicromamba(t *testing.T) {
 		t.Fatal(err)
 	}
 	sum := sha256.Sum256(archive.Bytes())
-	releases := fstest.MapFS{"packer/1.9.5/" + name: {Data: archive.Bytes()}}
-	server := httptest.NewServer(http.FileServerFS(releases))
+	releases := t.TempDir()
+	publish := func(name string, content []byte) {
+		t.Helper()
+		if err := os.WriteFile(filepath.Join(releases, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	publish(name, archive.Bytes())
+	server := httptest.NewServer(http.StripPrefix("/packer/1.9.5", http.FileServer(http.Dir(releases))))
 	defer server.Close()
 
 	bin, cache := t.TempDir(), t.TempDir()
@@ -58,12 +65,12 @@ func TestPackerWithoutMicromamba(t *testing.T) {
 		}
 	}
 
-	const sums = "packer/1.9.5/packer_1.9.5_SHA256SUMS"
+	const sums = "packer_1.9.5_SHA256SUMS"
 	refused("404")
-	releases[sums] = &fstest.MapFile{Data: fmt.Appendf(nil, "%x  other.zip\n%064d  %s\n", sum, 0, name)}
+	publish(sums, fmt.Appendf(nil, "%x  other.zip\n%064d  %s\n", sum, 0, name))
 	refused("does not have the checksum")
 
-	releases[sums].Data = fmt.Appendf(nil, "%x  %s\n", sum, name)
+	publish(sums, fmt.Appendf(nil, "%x  %s\n", sum, name))
 	if out, err := fetch(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -26,7 +26,9 @@ function Find-Salt($folders) {
 		if (-not $versionPrefixes) { return @{ Path = $path } }
 		# It prints "salt-call.exe 3007.8 (Chlorine)".
 		$found = [regex]::Match("$(& $path --version)", '\d{4}\.\S+').Value
-		if ($versionPrefixes.Split(' ') | Where-Object { "$found+" -like "$_*" }) { return @{ Path = $path } }
+		foreach ($prefix in $versionPrefixes.Split(' ')) {
+			if ("$found+" -like "$prefix*") { return @{ Path = $path } }
+		}
 		$salt.Other = "version '$found' at $path"
 	}
 	$salt
