@@ -140,6 +140,40 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
+func TestTheLastPassGivesTheVerdict(t *testing.T) {
+	end := play(t.Context(), t, &Engine{}, Plan{MaxPasses: 2}, scripted("changed changed"))
+	if end.verdict != "" || !strings.Contains(end.output, "Not settled after 2 passes, which is max_passes. In the last, 1 state changed (web)") {
+		t.Errorf("a tree that never settles: %+v", end)
+	}
+	end = play(t.Context(), t, &Engine{}, Plan{MaxPasses: 2, VerifyIdempotent: true}, scripted("changed failed"))
+	if !strings.Contains(end.verdict, "1 of 1 state failed: web") {
+		t.Errorf("a state that fails in the second pass: %+v", end)
+	}
+}
+
+func TestAStateThatIdempotentIgnoreDoesNotListStillCounts(t *testing.T) {
+	g := scripted("changed pending")
+	g.ids = []string{"formula-refresh", "/usr/bin/true"}
+	end := play(t.Context(), t, &Engine{}, Plan{VerifyIdempotent: true, IdempotentIgnore: []string{"formula-*"}}, g)
+	if !strings.HasSuffix(end.verdict, "a second run would still change 1 state: /usr/bin/true") || strings.Contains(end.output, "matches the id of no state") {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func TestAnInterruptEndsTheWaitForAReboot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const interruptAfter = time.Minute + pollInterval/2
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		defer time.AfterFunc(interruptAfter, cancel).Stop()
+		g, started := scripted("dies"), time.Now()
+		end := play(ctx, t, &Engine{}, Plan{CanReboot: true, MaxReboots: 1, NoExitOnFailure: true, StartRetryTimeout: time.Hour}, g)
+		if took := time.Since(started); took != interruptAfter || !strings.Contains(end.verdict, "cancelled") || slices.Contains(g.calls, "sweep") {
+			t.Errorf("after %s and %v: %+v", took, g.calls, end)
+		}
+	})
+}
+
 func TestAPassThatIsCutOffKeepsTheStatesOfItsEarlierVisits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		end := play(t.Context(), t, &Engine{}, Plan{CanReboot: true, MaxReboots: 2}, scripted("progresses progresses drops"))

@@ -39,6 +39,8 @@ var errScripted = errors.New("scripted fault")
 // Finish needs no word.
 type scriptedGuest struct {
 	script []string
+	// ids are those of the states that Salt returns, all with the same status. The default is one state, web.
+	ids []string
 	// calls has a word for each call of Reach, Do and Sweep.
 	calls   []string
 	reached []VisitOptions
@@ -176,7 +178,14 @@ func (v *scriptedVisit) play(step Step) (Reply, error) {
 		g.reboot(bootTime)
 		return Reply{RequiredBy: "a flag exists"}, nil
 	default:
-		reply.Result = &result.Result{States: []result.State{{ID: "web", Function: "a.b", Status: result.Status(word)}}}
+		ids := g.ids
+		if ids == nil {
+			ids = []string{"web"}
+		}
+		reply.Result = &result.Result{}
+		for _, id := range ids {
+			reply.Result.States = append(reply.Result.States, result.State{ID: id, Function: "a.b", Status: result.Status(word)})
+		}
 	}
 	return reply, nil
 }

@@ -49,6 +49,23 @@ def test_the_plugin_gets_the_results_as_the_tracker_has_corrected_them(minion, p
     assert (last["result"], last["changes"]) == (True, {"changed": True})
 
 
+def test_each_pass_tries_the_triggered_states_that_fail_but_no_handler_of_a_past_failure(minion, tmp_path):
+    sls = f"""
+        conf: {{cmd.run: [name: touch {tmp_path}/conf, creates: {tmp_path}/conf]}}
+        on-change: {{cmd.run: [name: "false", onchanges: [conf]]}}
+        watches: {{cmd.wait: [name: "false", watch: [conf]]}}
+        listens: {{cmd.wait: [name: "false", listen: [conf]]}}
+        flaky: {{cmd.run: [name: "test -e tried || ! touch tried", cwd: {tmp_path}]}}
+        handler: {{cmd.run: [name: "false", onfail: [flaky]]}}
+        quiet: test.nop
+    """
+    triggered = {"on-change", "watches", "listener_listens"}
+    for failing in (triggered | {"flaky", "handler"}, triggered, triggered):
+        states = minion.apply(sls).values()
+        assert len(states) == 8
+        assert {state["__id__"] for state in states if state["result"] is False} == failing
+
+
 @pytest.mark.usefixtures("reboot_after_first_state")
 def test_the_inner_layers_see_only_the_calls_that_are_really_made(minion, plugin, monkeypatch):
     minion.apply(TWO_STATES)

@@ -12,6 +12,7 @@ HELD_BACK = {
         "sudo reboot",
         "shutdown -r now",
         "shutdown -r +1 soon",
+        "systemctl reboot",
         "systemctl --no-block reboot",
         ["shutdown", "-r", "now"],
         ["/bin/sh", "-c", "systemctl reboot"],
