@@ -39,15 +39,6 @@ func TestPlacingLosesNothing(t *testing.T) {
 	}
 }
 
-func TestEachStateGetsWhatAptWouldInstallForIt(t *testing.T) {
-	work, python := unpack(t)
-	out, err := exec.CommandContext(t.Context(), python, "testdata/apt_model.py", work, t.TempDir()).CombinedOutput()
-	t.Logf("%s", out)
-	if err != nil {
-		t.Error(err)
-	}
-}
-
 func TestEncodeGivesWhatSaltReadsFromYAML(t *testing.T) {
 	const text = `{
 		text: "a\"\\ é\U0001F600\n\0<", numbers: [0755, 1.0, -0.0, 1.5e+21, .inf, -.inf, .nan, 123456789012345678901234567890],

@@ -29,8 +29,6 @@ class _Layers(NamedTuple):
     progress: hooks.Wrappers = {}
     # It stands in for the calls that were made before a reboot, and puts states back into Salt's list.
     tracking: hooks.Wrappers = {}
-    # It must see the whole list of states, but join only the calls that are really made.
-    fast_packages: hooks.Wrappers = {}
     # It looks at the guest right before and after Salt's own call, so that it knows which state has left what.
     traces: hooks.Wrappers = {}
 
@@ -68,7 +66,6 @@ def _make_pass(opts: Opts, function: Callable[[], Returned]) -> Returned:
             stopping={"state-call": stopper.call} if stopper else {},
             progress=progress.wrappers(),
             tracking=_tracking_wrappers(tracker),
-            fast_packages=fast_packages.wrappers(),
             traces=traces.wrappers(),
         )
     )

@@ -8,13 +8,15 @@ Where Salt has a public extension point, we use that instead: see the folder plu
 
 import functools
 import importlib
+import inspect
 import logging
 import os
+import traceback
 from typing import Any, Dict, NamedTuple, Set, Tuple
 
 import salt.version
 
-from packer_salt.salt_types import Function, Loader, Low, Pillar, Returned, Runner
+from packer_salt.salt_types import Function, Loader, Low, Pillar, Returned
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +66,10 @@ HOOKS: Dict[str, Hook] = {
     # In the guest, with max_reboots or fast_packages.
     "commands": Hook(
         "salt.utils.timed_subprocess:TimedProc.__init__",
-        "hold back a reboot until Salt has stopped, and let dpkg skip its waits for the disk",
+        "hold back a reboot until Salt has stopped, and add options to Salt's apt commands",
     ),
     # In the guest, with fast_packages.
-    "module-refresh": Hook("salt.state:State.module_refresh", "load modules once for all states that are joined"),
-    "pending-refresh": Hook("salt.utils.pkg:check_refresh", "find the states that refresh the package lists"),
+    "apt-calls": Hook("salt.modules.aptpkg:_call_apt", "tell Salt's own apt commands from the user's"),
     # In the guest, with max_reboots.
     "windows-reboot": Hook(
         "win32api:InitiateSystemShutdown", "hold back system.reboot until Salt has stopped", only_windows=True
@@ -117,8 +118,8 @@ GRAINS_MODE = "w+"
 # This function logs the result of each failed state, which our summary shows anyway. Only the function's name tells
 # those records from the real errors of the same logger.
 STATE_RESULT_LOGGER = "format_log"
-# The loader's names for the modules of pkg.install and pkg.installed, if they are Salt's own and the guest has apt.
-APT_MODULES = ("salt.loaded.int.module.aptpkg", "salt.loaded.int.states.pkg")
+# The loader's name for Salt's own module of package functions for apt.
+_APT_MODULE = "salt.loaded.int.module.aptpkg"
 
 # Replacements for wrap(), by the hook's name.
 Wrappers = Dict[str, Function]
@@ -190,12 +191,15 @@ def pillar_of(renderers: Loader) -> Pillar:
         raise HookError("render", "finds no pillar") from error
 
 
-def functions_of_states(runner: Runner) -> Loader:
-    """Return the __salt__ of state modules. `runner` is the State object that the hook "state-call" gets."""
-    try:
-        return runner.states.pack["__salt__"]
-    except (AttributeError, KeyError) as error:
-        raise HookError("state-call", "finds no execution modules") from error
+def called_by_apt_module() -> bool:
+    """Return whether the command that is being started comes from Salt's own package functions for apt."""
+    # The loader has its own copy of the module, so we cannot wrap the function.
+    function = HOOKS["apt-calls"].target.split(":")[1]
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code.co_name == function and frame.f_globals.get("__name__") == _APT_MODULE:
+            _note_use("apt-calls")
+            return True
+    return False
 
 
 def listener_of(low: Low) -> Low:
@@ -209,14 +213,6 @@ def loaded_functions(loader: Loader) -> Returned:
         return loader._dict
     except AttributeError as error:
         raise HookError("module-load", "finds no functions") from error
-
-
-def unwrapped(loaded: Returned) -> Returned:
-    """Return the function behind an item of __salt__. The item is a proxy that looks the function up on each call."""
-    try:
-        return loaded.func
-    except AttributeError as error:
-        raise HookError("state-call", "cannot replace an execution function") from error
 
 
 def require_used(name: str) -> None:

@@ -67,25 +67,16 @@ def test_each_pass_tries_the_triggered_states_that_fail_but_no_handler_of_a_past
 
 
 @pytest.mark.usefixtures("reboot_after_first_state")
-def test_the_inner_layers_see_only_the_calls_that_are_really_made(minion, plugin, monkeypatch):
+def test_the_inner_layer_sees_only_the_calls_that_are_really_made(minion, plugin, monkeypatch):
     minion.apply(TWO_STATES)
     seen = []
 
-    def note_calls(layer):
-        def call(usual, runner, low, *args, **kwargs):
-            seen.append((layer, low["__id__"], low["fun"]))
-            return usual(runner, low, *args, **kwargs)
+    def call(usual, runner, low, *args, **kwargs):
+        seen.append((low["__id__"], low["fun"]))
+        return usual(runner, low, *args, **kwargs)
 
-        monkeypatch.setattr(getattr(applying, layer), "wrappers", lambda: {"state-call": call})
-
-    note_calls("fast_packages")
-    note_calls("traces")
+    monkeypatch.setattr(applying.traces, "wrappers", lambda: {"state-call": call})
     minion.apply(TWO_STATES)
-    assert seen == [
-        ("fast_packages", "first", "nop"),
-        ("traces", "first", "nop"),
-        ("fast_packages", "second", "succeed_without_changes"),
-        ("traces", "second", "succeed_without_changes"),
-    ]
+    assert seen == [("first", "nop"), ("second", "succeed_without_changes")]
     replayed = plugin.values("state")[1]
     assert (replayed["__id__"], replayed["changes"], replayed["__replayed__"]) == ("first", {"changed": True}, True)

@@ -1,165 +1,116 @@
-"""Runs apt and dpkg for fast_packages, and reads what they print. Salt itself does the installing."""
+"""Reads the apt commands that Salt is about to start, and asks apt questions in their environment."""
 
-import logging
 import os
 import re
 import shlex
 import subprocess
-import urllib.parse
-from typing import Dict, Iterable, List, NamedTuple, Optional, Set
+from typing import Dict, List, NamedTuple, Optional
 
-log = logging.getLogger(__name__)
+# These are the options that Salt's package functions pass. None makes apt look at further packages.
+_OPTION = (
+    r"(?:-q|-y|--force-yes|--(?:no-)?install-recommends|--only-upgrade|--allow-unauthenticated|--reinstall|-t \S+"
+    r"|-o DPkg::Options::=\S+|-o APT::Default-Release=\S+)"
+)
+_TARGET = r"[a-z0-9][a-z0-9.+-]*(?:=[\w.+~:-]+)?"
+_REQUEST = re.compile(rf"apt-(?:get|cache)(?: {_OPTION})* (install|policy)((?: {_OPTION}| {_TARGET})+)")
 
-
-class CommandError(Exception):
-    pass
-
-
-class Relation(NamedTuple):
-    """One alternative of a dependency, or one item of Provides. Without a version, the last two are empty."""
-
-    name: str
-    operator: str
-    version: str
-
-
-# Any one of the alternatives satisfies it.
-Dependency = List[Relation]
+_SETTINGS = {
+    "lists": "Dir::State::Lists/d",
+    "status": "Dir::State::status/f",
+    "suggests": "APT::Install-Suggests/b",
+    "planner": "APT::Planner",
+}
 
 
-class Package:
-    def __init__(self, paragraph: str) -> None:
-        # A field may go on in indented lines, and its name may be in any case.
-        fields = re.findall(r"^([^\s:]+):(.*(?:\n[ \t].*)*)", paragraph, re.MULTILINE)
-        self.fields: Dict[str, str] = {name.title(): " ".join(value.split()) for name, value in fields}
-        self.name, self.version = self.fields["Package"], self.fields.get("Version", "")
-
-    def relations(self, *fields: str) -> List[Dependency]:
-        items = [item for field in fields for item in self.fields.get(field, "").split(",") if item.strip()]
-        return [[_relation(text) for text in item.split("|")] for item in items]
+class NeedsWholeIndex(Exception):
+    """A small index might change what a command does. The message completes "apt gets its whole index, as ..."."""
 
 
-class Settings(NamedTuple):
-    architecture: str
-    # The folder for downloaded packages.
-    archives: str
-    # Whether apt leaves them there once they are installed.
-    keeps_downloads: bool
-    # The fields whose packages apt installs along with a package.
-    followed: List[str]
+class Command(NamedTuple):
+    # The first is apt-get or apt-cache.
+    words: List[str]
+    env: Dict[str, str]
+    cwd: Optional[str] = None
+
+    def with_options(self, options: List[str]) -> List[str]:
+        return [self.words[0], *options, *self.words[1:]]
+
+    def ask(self, words: List[str]) -> str:
+        """Run another command in this one's environment, and return all that it prints, in English."""
+        done = subprocess.run(
+            words,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=dict(self.env, LC_ALL="C"),
+            cwd=self.cwd,
+        )
+        text = done.stdout.decode(errors="replace")
+        if done.returncode:
+            reason = "; ".join(re.findall(r"^E: (.*)", text, re.MULTILINE))
+            raise NeedsWholeIndex(f"{words[0]} has failed in a trial: {reason}")
+        return text
 
 
-def _relation(text: str) -> Relation:
-    name, operator, version = re.findall(r"([^\s(]+)\s*(?:\(\s*([<=>]+)\s*([^\s)]+)\s*\))?", text)[0]
-    return Relation(re.sub(":any$", "", name), operator, version)
+class Request(NamedTuple):
+    # install or policy
+    verb: str
+    names: List[str]
 
 
-def output(*command: str) -> bytes:
-    log.debug("fast_packages runs %s", " ".join(command))
-    done = subprocess.run(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=dict(os.environ, LC_ALL="C"),
-    )
-    if done.returncode:
-        raise CommandError(f"{command[0]} failed: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+class Paths(NamedTuple):
+    # The folder of the package lists.
+    lists: str
+    # dpkg's record of the installed packages.
+    status: str
 
 
-def _text(*command: str) -> str:
-    return output(*command).decode(errors="replace")
+def options(*settings: str) -> List[str]:
+    return [word for setting in settings for word in ("-o", setting)]
 
 
-def _packages(text: str) -> List[Package]:
-    return [Package(paragraph) for paragraph in text.split("\n\n") if paragraph.strip()]
+def request(command: Command) -> Request:
+    """Return what the command asks for, if that is packages by name, with known options."""
+    line = " ".join(command.words)
+    match = _REQUEST.fullmatch(line) if line.split() == command.words else None
+    targets = re.sub(f" {_OPTION}", "", match.group(2)).split() if match else []
+    if not match or not targets:
+        raise NeedsWholeIndex("the command does more than name packages to install or look up")
+    return Request(match.group(1), [target.partition("=")[0] for target in targets])
 
 
-def settings(options: List[str]) -> Settings:
-    """Return apt-get's settings, given its options."""
-    keys = {
-        "architecture": "APT::Architecture",
-        "archives": "Dir::Cache::Archives/d",
-        "keep": "APT::Keep-Downloaded-Packages/b",
-        "Recommends": "APT::Install-Recommends/b",
-        "Suggests": "APT::Install-Suggests/b",
-    }
-    # What is set for apt-get alone comes later, and wins.
-    pairs = [word for scope in ("", "Binary::apt-get::") for name, key in keys.items() for word in (name, scope + key)]
-    values = dict(word.split("=", 1) for word in shlex.split(_text("apt-config", *options, "shell", *pairs)))
-    optional = [field for field in ("Recommends", "Suggests") if values.get(field) == "true"]
-    keeps_downloads = values.get("keep") != "false"
-    return Settings(values["architecture"], values["archives"], keeps_downloads, ["Pre-Depends", "Depends", *optional])
+def paths(command: Command) -> Paths:
+    """Return the command's files by apt's present settings, unless those rule out a small index."""
+    # What is set for this program alone comes later, and wins.
+    scopes = ("", f"Binary::{command.words[0]}::")
+    pairs = [word for scope in scopes for name, key in _SETTINGS.items() for word in (name, scope + key)]
+    lines = re.findall(r"^(\w+)=('.*')$", command.ask(["apt-config", "shell", *pairs]), re.MULTILINE)
+    values = {name: shlex.split(value)[0] for name, value in lines}
+    if values.get("suggests") == "true":
+        raise NeedsWholeIndex("APT::Install-Suggests is set")
+    if values.get("planner", "internal") != "internal":
+        raise NeedsWholeIndex("APT::Planner is set")
+    if not os.path.isabs(values["lists"]) or not os.path.isabs(values["status"]):
+        raise NeedsWholeIndex("its folders are set to relative paths")
+    return Paths(values["lists"], values["status"])
 
 
-def known_to_dpkg() -> List[Package]:
-    fields = ("Package", "Version", "Architecture", "Multi-Arch", "Status", "Provides")
-    layout = "".join(f"{field}: ${{{field}}}\n" for field in fields)
-    return _packages(_text("dpkg-query", "--show", "--showformat", layout + "\n"))
-
-
-class Preview(NamedTuple):
-    # The versions of the packages that would be new.
-    new: Dict[str, str]
-    # This is false if any other package would be upgraded, downgraded or removed.
-    only_adds: bool
-    # The paths of the packages that are in a local repository. apt does not copy those.
-    local_files: Dict[str, str]
-
-
-def preview(names: Iterable[str], options: List[str]) -> Optional[Preview]:
-    """Return what installing the packages would do, or None if apt would refuse."""
-    # --simulate would take several times as long.
-    listing = ["-y", "--print-uris", "--verbose-versions", "-o", "quiet=1", "-o", "APT::Get::HideAutoRemove=1"]
+def is_locked(status: str) -> bool:
+    """Return whether another program is changing packages. `status` is the path of dpkg's record."""
     try:
-        text = _text("apt-get", *listing, *options, "install", *names)
-    except CommandError as error:
-        log.debug("fast_packages: %s", error)
-        return None
-    section = "".join(re.findall(r"^The following NEW packages will be installed:\n((?: .*\n)+)", text, re.MULTILINE))
-    new = dict(re.findall(r"^ +([^\s:]+) \((\S+)\)$", section, re.MULTILINE))
-    only_adds = f"\n0 upgraded, {len(new)} newly installed, 0 to remove " in text
-    local = re.findall(r"^'file:(\S+)' ([^\s_]+)_", text, re.MULTILINE)
-    return Preview(new, only_adds, {name: urllib.parse.unquote(path) for path, name in local})
+        descriptor = os.open(os.path.join(os.path.dirname(status), "lock-frontend"), os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        os.lockf(descriptor, os.F_TEST, 0)
+    except (BlockingIOError, PermissionError):
+        return True
+    finally:
+        os.close(descriptor)
+    return False
 
 
-def describe(versions: Dict[str, str]) -> List[Package]:
-    return _packages(_text("apt-cache", "show", *(f"{name}={version}" for name, version in versions.items())))
-
-
-def offers(names: Set[str]) -> Dict[str, List[str]]:
-    """Return for each name the packages that have it or provide it, in any version. One that has it comes first."""
-    found = {}
-    text = _text("apt-cache", "showpkg", *sorted(names)) if names else ""
-    for section in re.split("^Package: ", text, flags=re.MULTILINE)[1:]:
-        name = section.split("\n", 1)[0]
-        real = [name] if re.search(r"^Versions: *\n\S", section, re.MULTILINE) else []
-        providers = re.findall(r"^\S+", section.partition("\nReverse Provides:")[2], re.MULTILINE)
-        found[name] = real + sorted(set(providers) - {name})
-    return found
-
-
-def download(packages: List[Package], options: List[str]) -> None:
-    exactly = [f"{package.name}={package.version}" for package in packages]
-    output("apt-get", "-q", "-y", "--download-only", *options, "install", *exactly)
-
-
-def mark_automatic(names: List[str]) -> None:
-    if names:
-        output("apt-mark", "auto", *names)
-
-
-def remove_unfinished(names: Set[str]) -> None:
-    """Remove those of the packages that a failed install has left half-way, so that apt can go on.
-
-    They are not purged, which would also delete files that were there before.
-    """
-    half_way = ("half-installed", "unpacked", "half-configured")
-    unfinished = names & {package.name for package in known_to_dpkg() if package.fields["Status"].endswith(half_way)}
-    removal = ["dpkg", "--remove", "--force-depends", "--force-remove-reinstreq", *sorted(unfinished)]
-    for command in [removal, ["dpkg", "--triggers-only", "--pending"]] if unfinished else []:
-        try:
-            output(*command)
-        except CommandError as error:
-            log.warning("fast_packages: after the joint install, %s", error)
+def decompress(command: Command, source: str, target: str) -> None:
+    with open(target, "wb") as file:
+        words = ["/usr/lib/apt/apt-helper", "cat-file", source]
+        subprocess.run(words, stdout=file, stderr=subprocess.DEVNULL, env=command.env, check=True)

@@ -14,7 +14,6 @@ from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 from packer_salt import hooks, run, values
 from packer_salt.output import results
-from packer_salt.packages import fast_packages
 from packer_salt.passes import journal, left_out, memory, plans
 from packer_salt.passes.history import History
 from packer_salt.salt_types import Function, Low, Result, Returned, Runner
@@ -131,16 +130,12 @@ class Tracker:
             identity = identities.get(tag, self.key(tag))
             self.planned[self.key(tag)] = identity, _digest(sorted(left_out.requisites(low).items()))
             self.planned[self.key(self.tag_of(hooks.listener_of(low)))] = _digest(identity, "listener"), ""
-        fast_packages.leave_out(tag for tag, low in states.items() if self._is_stood_in_for(self.key(tag), low))
         packed = plans.pack(plans.Plan(list(states.values()), identities))
         journal.add("plan", scope=scope, number=number, digest=digest, plan=packed)
 
     def _is_finished(self, low: Low) -> bool:
         key = self.key(self.tag_of(low))
         return key in self.history.ended or key in self.history.finished or bool(low.get(left_out.SUPERSEDED))
-
-    def _is_stood_in_for(self, key: str, low: Low) -> bool:
-        return bool(self.history.calls.get(key)) or key in self.put_back and self._is_finished(low)
 
     def call_chunk(self, usual: Function, runner: Runner, low: Low, *args: Any, **kwargs: Any) -> Returned:
         if not self.follows(runner):

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from packer_salt import hooks, outcome, run
-from packer_salt.packages import fast_packages
 from packer_salt.passes.tracking import Tracker
 from packer_salt.reboots import reboot
 from packer_salt.salt_types import Function, Results, Returned
@@ -24,9 +23,7 @@ class Stopper:
         if self.depth:
             if self.watch.going_down():
                 _stop(going_down=True)
-        # Do not stop among states that fast_packages has installed together. After the reboot, the rest of them
-        # would find their packages installed, and report no changes.
-        elif not fast_packages.under_way():
+        else:
             self.stop_if_rebooting()
         self.depth += 1
         try:
