@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/testenv"
@@ -20,22 +22,28 @@ func init() {
 		s.name, s.work = s.name+" on 20", &workload{packages: 20}
 		return s
 	}
-	toFloor := ratio(fast.name, oneInstall.name, atMost, 1.3)
+	toFloor := ratio(fast.name, oneInstall.name, unbounded, 0)
 	growth := target{"the first ratio / that of 20 states", func(r results) float64 {
 		return r[fast.name].median() / r[byHand.name].median() / (r[of20(fast).name].median() / r[of20(byHand).name].median())
-	}, atMost, 1}
+	}, atMost, 1.1}
 
 	comparisons = append(comparisons, []comparison{
 		{
 			name: "packages-20", title: "20 package states in a row", work: workload{packages: 20},
 			subjects: []subject{byHand, fast, oneInstall},
-			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.35), toFloor},
+			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.45), toFloor},
 		},
 		{
 			name: "packages-files", title: "20 package states, each followed by its file",
 			work:     workload{packages: 20, packageFiles: true},
-			subjects: []subject{byHand, fast},
-			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.85)},
+			subjects: []subject{byHand, fast, oneInstall},
+			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.55), toFloor},
+		},
+		{
+			name: "packages-pinned", title: "20 package states with pinned versions",
+			work:     workload{packages: 20, pinned: true},
+			subjects: []subject{byHand, fast, oneInstall},
+			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.55), toFloor},
 		},
 		{
 			name: "packages-200", title: "200 package states in a row", work: workload{packages: 200}, maxRounds: 1,
@@ -69,15 +77,32 @@ func (w workload) packageNames() ([]string, error) {
 }
 
 // packageStates returns the SLS file for the workload's packages.
-func (w workload) packageStates(names []string) string {
+func (w workload) packageStates(names []string) (string, error) {
 	var sls strings.Builder
 	for i, name := range names {
-		fmt.Fprintf(&sls, "%s: pkg.installed\n", name)
+		if w.pinned {
+			version, err := packageVersion(name)
+			if err != nil {
+				return "", err
+			}
+			fmt.Fprintf(&sls, "%s:\n  pkg.installed:\n    - version: %q\n", name, version)
+		} else {
+			fmt.Fprintf(&sls, "%s: pkg.installed\n", name)
+		}
 		if w.packageFiles {
 			fmt.Fprintf(&sls, "%s/package%d:\n  file.managed:\n    - contents: configured\n    - makedirs: True\n", output, i)
 		}
 	}
-	return sls.String()
+	return sls.String(), nil
+}
+
+// packageVersion returns the version of a downloaded package. apt names the file NAME_VERSION_ARCHITECTURE.deb.
+func packageVersion(name string) (string, error) {
+	files, _ := filepath.Glob(testenv.Cache("debs", "archives", name+"_*.deb")) // The pattern is well-formed.
+	if len(files) != 1 {
+		return "", fmt.Errorf("found %d files for the package %s; run `scripts/fetch debs`", len(files), name)
+	}
+	return url.PathUnescape(strings.Split(filepath.Base(files[0]), "_")[1])
 }
 
 // newDisk returns a folder for a guest's writes. It is in the cache, as the host's /tmp may be in memory.

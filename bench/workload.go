@@ -37,6 +37,8 @@ type workload struct {
 	packages int
 	// packageFiles puts a file.managed state after each of them.
 	packageFiles bool
+	// pinned gives each of them a version.
+	pinned bool
 }
 
 // typical resembles a real tree: a few formulas, with many more files than one run uses.
@@ -156,7 +158,9 @@ func (w workload) write(dir string) error {
 		return err
 	}
 	if packages != nil {
-		host["salt/packages.sls"] = w.packageStates(packages)
+		if host["salt/packages.sls"], err = w.packageStates(packages); err != nil {
+			return err
+		}
 	}
 	for name, content := range host {
 		path := filepath.Join(dir, name)

@@ -21,7 +21,7 @@ import (
 func init() { commands["guest"] = cmdGuest }
 
 const guestUsage = `usage: guest VERB [-name NAME] ...
-	start [-salt VERSION|none] [-root extras|debian13] [-bare] [-reboots] [-rtt DURATION]
+	start [-salt VERSION|none] [-root extras|debian12|debian13] [-bare] [-reboots] [-rtt DURATION]
 	sh SCRIPT [ARG...]
 	wait SCRIPT [ARG...]
 	put HOST_PATH GUEST_PATH

@@ -109,6 +109,8 @@ func runScenario(t *testing.T, file, saltVersion string, moreVariables ...string
 			testenv.Fetched(t, need)
 		case "ansible", "wheels":
 			vars = append(vars, strings.ToUpper(need)+"="+testenv.Fetched(t, need))
+		case "test-debs":
+			vars = append(vars, "DEBS="+testenv.Fetched(t, need))
 		case "onedir":
 			archive := testenv.Onedir(t)
 			vars = append(vars, "ONEDIR="+archive, "ONEDIR_VERSION="+strings.Split(filepath.Base(archive), "-")[1])

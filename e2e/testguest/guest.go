@@ -46,7 +46,7 @@ type Options struct {
 	Name string
 	// Salt is one of testenv.SaltVersions, or empty for a guest without Salt.
 	Salt string
-	// Root is empty for minimal Debian 12, "extras" for one with more shells and dnf, or "debian13".
+	// Root is empty or "debian12" for minimal Debian 12, "extras" for one with more shells and dnf, or "debian13".
 	// Debian 13 has only the newest Salt.
 	Root string
 	// Bare removes Python and every xz.
@@ -114,7 +114,7 @@ func (g *Guest) start(opts Options) error {
 func (g *Guest) boot(dir, publicKey string, opts Options) error {
 	args := []string{"--mount", "--pid", "--net", "--ipc", "--uts", "--fork", "--kill-child", "sh", "-c", bootScript}
 	root, salt := testenv.Cache("guest"), testenv.Cache("salt", opts.Salt)
-	if opts.Root != "" {
+	if opts.Root != "" && opts.Root != "debian12" {
 		root += "-" + opts.Root
 	}
 	if opts.Root == "debian13" {

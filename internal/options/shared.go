@@ -69,8 +69,8 @@ type Shared struct {
 	VerifyIdempotent bool `mapstructure:"verify_idempotent"`
 	// Globs on the ids of states whose changes `verify_idempotent` and `max_passes` ignore.
 	IdempotentIgnore []string `mapstructure:"idempotent_ignore"`
-	// With apt, install consecutive `pkg.installed` states [in one transaction](packages.md), and skip dpkg's waits for
-	// the disk.
+	// [Speed up each package state](packages.md): apt loads only the packages that it can need, and dpkg skips its waits
+	// for the disk.
 	FastPackages bool `mapstructure:"fast_packages"`
 	// Path on the host for a [report](reports.md): JUnit if the name ends in `.xml`, JSON otherwise.
 	ReportFile string `mapstructure:"report_file"`

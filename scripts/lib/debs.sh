@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Real Debian packages, for the benchmark of fast_packages.
+# Real Debian packages, for the benchmark and a test of fast_packages.
 : "${cache:?}" "${work=}"
 
 # guest_debs DIR COUNT NAME... downloads what a test guest needs to install COUNT packages: the named
