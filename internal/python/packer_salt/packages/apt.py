@@ -95,6 +95,12 @@ def paths(command: Command) -> Paths:
     return Paths(values["lists"], values["status"])
 
 
+def downloads_mirror_list(command: Command) -> bool:
+    """Return whether a source has an address such as mirror+http://. One with mirror+file: is only read."""
+    addresses = command.ask(["apt-get", "--print-uris", "update"])
+    return re.search(r"^'(?!mirror\+file:)[\w+]*mirror[\w+]*:", addresses, re.MULTILINE) is not None
+
+
 def is_locked(status: str) -> bool:
     """Return whether another program is changing packages. `status` is the path of dpkg's record."""
     try:

@@ -24,6 +24,8 @@ class SmallIndex:
         self.folder = folder
         # By path: the state of each file when it was read, and what it held.
         self._read: Dict[str, Tuple[object, PackageList]] = {}
+        # The names of the lists when we last looked at their sources.
+        self._checked: Set[str] = set()
 
     def options_for(self, command: apt.Command) -> List[str]:
         """Return the options that give the command a small index, or none if that might change what it does."""
@@ -43,6 +45,11 @@ class SmallIndex:
             raise apt.NeedsWholeIndex("another program is changing packages")
         os.makedirs(self.folder, exist_ok=True)
         lists, status = self._lists_in(paths.lists, command), self._list_at(paths.status, command)
+        if set(lists) != self._checked:
+            # apt's user _apt can write that list only among the guest's own lists.
+            if apt.downloads_mirror_list(command):
+                raise apt.NeedsWholeIndex("a source has a list of mirrors to download")
+            self._checked = set(lists)
         index = Index([*lists.values(), status])
         names = index.reachable({*request.names, *status.starts})
         options = self._write(paths.lists, lists, names)
@@ -84,8 +91,8 @@ class SmallIndex:
         for name, whole in lists.items():
             with open(os.path.join(target, name), "wb") as file:
                 file.writelines(stanza.text + b"\n\n" for stanza in whole.stanzas(names))
-        # apt would keep lists of mirrors in a folder of this name, where the user _apt could not reach them.
-        # If a file is in the way, it takes a temporary folder.
+        # For a source with mirror+file:, apt would put a link into a folder of this name, out of reach of its user
+        # _apt. If a file is in the way, it takes a temporary folder (GetAuxFileNameFromURI in acquire-item.cc).
         open(os.path.join(target, "auxfiles"), "w").close()
         # The guest's caches must not learn of this index.
         return apt.options(f"Dir::State::Lists={target}", "Dir::Cache::srcpkgcache=", "Dir::Cache::pkgcache=")
