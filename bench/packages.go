@@ -18,6 +18,8 @@ func init() {
 	byHand := subject{name: "by hand", run: runFloor}
 	fast := subject{name: "`fast_packages`", run: runFastPackages}
 	oneInstall := subject{name: "one apt-get", run: runAptGet}
+	withoutFiles := oneInstall
+	withoutFiles.work = &workload{packages: 20}
 	of20 := func(s subject) subject {
 		s.name, s.work = s.name+" on 20", &workload{packages: 20}
 		return s
@@ -36,7 +38,7 @@ func init() {
 		{
 			name: "packages-files", title: "20 package states, each followed by its file",
 			work:     workload{packages: 20, packageFiles: true},
-			subjects: []subject{byHand, fast, oneInstall},
+			subjects: []subject{byHand, fast, withoutFiles},
 			targets:  []target{ratio(fast.name, byHand.name, atMost, 0.55), toFloor},
 		},
 		{
