@@ -19,6 +19,8 @@ const formulaFiles = 48
 
 // workload describes a state tree and its pillar. The same values give the same bytes.
 type workload struct {
+	// formulas replaces all other states with those of formulas.go.
+	formulas bool
 	// services each have four states, with a map.jinja, a template and pillar data.
 	services int
 	// managed is a number of plain file.managed states, each with a salt:// source of its own.
@@ -86,6 +88,9 @@ const serviceTemplate = `port = {{ port }}
 
 // contents returns the host's files, and those that the states must leave in the guest's output folder.
 func (w workload) contents() (host, guest map[string]string) {
+	if w.formulas {
+		return formulaContents()
+	}
 	host, guest = map[string]string{}, map[string]string{}
 	random := rand.New(rand.NewPCG(1, 2))
 	top, pillar := "base:\n  '*':\n", "users: [ann, bob]\n"
