@@ -14,12 +14,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from typing import IO, List, Tuple
 
 from packer_salt import outcome, run
+from packer_salt.ssh.agent_commands import NEXT_CALL, Commands
 from packer_salt.typed_dict import TypedDict
 from packer_salt.wire import Channel
 
@@ -47,12 +47,6 @@ class Request(TypedDict):
     outcome: str
 
 
-class Reply(TypedDict):
-    status: int
-    stdout: str
-    stderr: str
-
-
 class Agent:
     def __init__(self, upload_dir: str, secrets_dir: str) -> None:
         self.work, self.secrets_dir = run.WORK, secrets_dir
@@ -62,6 +56,7 @@ class Agent:
         salt_ssh = run.settings().salt_ssh
         assert salt_ssh
         self.host_cache = salt_ssh.host_cache
+        self.commands = Commands(secrets_dir)
 
         # salt-call does not inherit our descriptors, so it sends its messages through a named pipe. Our own
         # messages go through the same pipe, so that a reply cannot overtake them.
@@ -106,7 +101,9 @@ class Agent:
                 if request["outcome"]:
                     outcome.decide(request["outcome"])
                 return
-            reply = self.run(request["command"])
+            if starts_salt_call(request):
+                self.commands.expect_new_salt_call()
+            reply = self.commands.run(request["command"])
             if "Traceback (most recent call last)" in reply["stderr"]:
                 self.check_salt_starts()
             # Remove only the previous request, since Packer's sftp sets a file's mode after writing it.
@@ -153,13 +150,7 @@ class Agent:
                 # Packer can report an upload as done that was cut short.
                 if time.time() - os.path.getmtime(path) > UPLOAD_TIMEOUT:
                     raise OSError(f'the upload of "{path}" was cut short')
-            time.sleep(0.01)
-
-    def run(self, command: str) -> Reply:
-        # Collect the output in files. Reading a pipe would hang if a daemon had inherited it.
-        with self.scratch() as stdout, self.scratch() as stderr:
-            status = subprocess.call(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
-            return {"status": status if status >= 0 else 128 - status, "stdout": text(stdout), "stderr": text(stderr)}
+            time.sleep(0.003)
 
     def check_salt_starts(self) -> None:
         """Raise a clear error if the thin archive does not run on the guest's Python.
@@ -169,7 +160,7 @@ class Agent:
         salt_call = self.thin + "/salt-call"
         if not os.path.exists(salt_call):
             return
-        reply = self.run(f"{shlex.quote(sys.executable)} {shlex.quote(salt_call)} --version")
+        reply = self.commands.run(f"{shlex.quote(sys.executable)} {shlex.quote(salt_call)} --version")
         if reply["status"] != 0:
             version = pathlib.Path(self.thin, "version").read_text(encoding="ascii").strip()
             error = reply["stderr"].strip().rpartition("\n")[2]
@@ -192,9 +183,6 @@ class Agent:
         pathlib.Path(self.work, "link").write_text(path, encoding="utf-8")
         os.symlink(self.work + "/cache", path)
 
-    def scratch(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self.secrets_dir)
-
     def restore_folders(self) -> None:
         """Recreate the folders for requests, since states in image builds often empty /tmp and /var/tmp."""
         for folder, owner in self.owners.items():
@@ -203,6 +191,12 @@ class Agent:
                 os.chown(folder, owner, -1)
             if os.lstat(folder).st_uid != owner:
                 raise OSError(f'"{folder}" no longer belongs to the login')
+
+
+def starts_salt_call(request: Request) -> bool:
+    """A salt-call's first call comes with a command of salt-ssh's own."""
+    has_call = any(os.path.basename(file["path"]) == run.CALL_FILE for file in request["files"])
+    return has_call and not request["command"].startswith(NEXT_CALL)
 
 
 def store(contents: IO[bytes], path: str, size: int, private: str) -> None:
@@ -219,11 +213,6 @@ def store(contents: IO[bytes], path: str, size: int, private: str) -> None:
             file.write(contents.read(min(size - start, 1 << 20)))
 
 
-def text(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read().decode("utf-8", "replace")
-
-
 def main() -> int:
     agent = Agent(*sys.argv[1:])
     try:
@@ -232,6 +221,7 @@ def main() -> int:
         agent.send("fail", f"in the guest: {error}")
         return 1
     finally:
+        agent.commands.end_salt_call()
         agent.flush()
     return 0
 

@@ -1,7 +1,9 @@
 package ssh
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -29,7 +31,38 @@ type forwarder struct {
 	last        agent.Reply
 }
 
-func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.Writer) int {
+func (f *forwarder) exec(ctx context.Context, command string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if strings.HasPrefix(command, agent.NextCall) {
+		return f.relayCalls(ctx, command, stdin, stdout)
+	}
+	reply, err := f.run(ctx, command)
+	if err != nil {
+		return sshFailed
+	}
+	_, _ = io.WriteString(stdout, reply.Stdout)
+	_, _ = io.WriteString(stderr, reply.Stderr)
+	return reply.Status
+}
+
+// relayCalls serves the session of packer_salt/ssh/ssh_relay.py. Each line of its input is a call, and each line of its
+// output the reply.
+func (f *forwarder) relayCalls(ctx context.Context, command string, calls io.Reader, replies io.Writer) int {
+	lines := bufio.NewReader(calls)
+	for {
+		call, err := lines.ReadBytes('\n')
+		if err != nil {
+			return 0
+		}
+		f.remote.StoreBytes(strings.TrimPrefix(command, agent.NextCall), call)
+		reply, err := f.run(ctx, command)
+		if err != nil || json.NewEncoder(replies).Encode(reply) != nil {
+			return sshFailed
+		}
+	}
+}
+
+// run passes on a command. If that fails, it aborts the run.
+func (f *forwarder) run(ctx context.Context, command string) (_ agent.Reply, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.commands++; f.commands == 1 {
@@ -37,18 +70,14 @@ func (f *forwarder) exec(ctx context.Context, command string, stdout, stderr io.
 		// archive was cached.
 		if err := f.Program.Supports(f.thin.Version()); err != nil {
 			f.abort(err)
-			return sshFailed
+			return agent.Reply{}, err
 		}
 		f.progress.phase("render", "Reading the guest's grains, and rendering pillar and states on this host")
 	}
-	var err error
 	if f.last, err = f.remote.Run(ctx, command); err != nil {
 		f.abort(err)
-		return sshFailed
 	}
-	_, _ = io.WriteString(stdout, f.last.Stdout)
-	_, _ = io.WriteString(stderr, f.last.Stderr)
-	return f.last.Status
+	return f.last, err
 }
 
 // store passes on a file. If that fails, it aborts the run, since salt-ssh ignores the exit status of scp.

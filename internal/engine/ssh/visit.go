@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/packerpluginsalt/packer-plugin-salt/internal/engine"
@@ -149,9 +147,8 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 	}
 	defer v.killCall()
 	if step != engine.Apply {
-		if err := v.announce(step); err != nil {
-			return nil, err
-		}
+		// Tell our Python in the guest which step this is, in the file that steps.py reads. Otherwise it assumes a pass.
+		v.remote.StoreBytes(path.Join(path.Dir(v.remote.ThinDir()), "step"), []byte(step))
 	}
 	if v.thin.Version() == "" {
 		v.progress.phase("install", "Packing Salt for the guest; later builds take it from Packer's cache")
@@ -178,15 +175,6 @@ func (v *visit) apply(step engine.Step) (*result.Result, error) {
 		return nil, context.Cause(v.ctx)
 	}
 	return res, err
-}
-
-// announce tells our Python in the guest which step this is, in the file that steps.py reads. Otherwise it assumes a pass.
-func (v *visit) announce(step engine.Step) error {
-	spooled := filepath.Join(v.workspace.TempDir(), "step")
-	if err := os.WriteFile(spooled, []byte(step), 0o600); err != nil {
-		return err
-	}
-	return v.remote.Store(path.Join(path.Dir(v.remote.ThinDir()), "step"), spooled)
 }
 
 // Keep keeps nothing, as salt-ssh has no salt-call in the guest that a user could run.

@@ -17,16 +17,21 @@ const stateArchive = "salt_state.tgz"
 // spaceFactor times a request's size is the space that it may need in the guest, where it is copied and unpacked.
 const spaceFactor = 10
 
-// Reply is how a command ended.
+// NextCall starts a command that is not for the shell, but has the salt-call that waits in the guest read its next call.
+// The rest of the command is the path at which to store the call. packer_salt/ssh/agent_commands.py has the same word.
+const NextCall = "packer_next_call "
+
+// Reply is how a command ended, or how a salt-call has answered before it waits for the next call.
 type Reply struct {
-	Status         int
-	Stdout, Stderr string
+	Status int    `json:"status"`
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
 }
 
 type file struct {
 	Path    string `json:"path"`
 	Size    int64  `json:"size"`
-	content *os.File
+	content io.ReadCloser
 }
 
 // Store queues the host's file local for upload to remote, and deletes it from the host. The file is sent
@@ -42,10 +47,19 @@ func (a *Agent) Store(remote, local string) error {
 		_ = content.Close()
 		return err
 	}
+	a.queue(file{remote, info.Size(), content})
+	return nil
+}
+
+// StoreBytes is Store for content that is in memory.
+func (a *Agent) StoreBytes(remote string, content []byte) {
+	a.queue(file{remote, int64(len(content)), io.NopCloser(bytes.NewReader(content))})
+}
+
+func (a *Agent) queue(f file) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.files = append(a.files, file{remote, info.Size(), content})
-	return nil
+	a.files = append(a.files, f)
 }
 
 func (a *Agent) dropFiles() {

@@ -30,9 +30,9 @@ const loginTime = time.Minute
 
 // Options say what a server does for its client. The functions may be called concurrently.
 type Options struct {
-	// Exec runs a command, which has no input, and returns its exit status.
+	// Exec runs a command, and returns its exit status.
 	// Its context ends when the client goes away or the server closes.
-	Exec func(ctx context.Context, command string, stdout, stderr io.Writer) int
+	Exec func(ctx context.Context, command string, stdin io.Reader, stdout, stderr io.Writer) int
 	// Store is called for each complete upload. path is where the client sent it, and spooled is the temporary file
 	// that holds it. Store then owns that file.
 	Store func(path, spooled string) error
@@ -170,7 +170,7 @@ func (s *Server) job(ctx context.Context, channel ssh.Channel, request *ssh.Requ
 	case scp != nil:
 		return func() int { return status(channel, s.serveSCP(channel, scp[1])) }
 	}
-	return func() int { return s.options.Exec(ctx, payload.Text, channel, channel.Stderr()) }
+	return func() int { return s.options.Exec(ctx, payload.Text, channel, channel, channel.Stderr()) }
 }
 
 func status(channel ssh.Channel, err error) int {

@@ -44,7 +44,7 @@ func start(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) exec(ctx context.Context, command string, stdout, stderr io.Writer) int {
+func (f *fixture) exec(ctx context.Context, command string, stdin io.Reader, stdout, stderr io.Writer) int {
 	f.mu.Lock()
 	f.commands = append(f.commands, command)
 	f.mu.Unlock()
@@ -53,7 +53,7 @@ func (f *fixture) exec(ctx context.Context, command string, stdout, stderr io.Wr
 		<-ctx.Done()
 	}
 	fmt.Fprint(stdout, "out: ", command)
-	fmt.Fprint(stderr, "err")
+	_, _ = io.Copy(stderr, stdin)
 	return 11
 }
 
@@ -88,7 +88,7 @@ func TestCommandKeepsItsStreamsAndStatus(t *testing.T) {
 	f := start(t)
 	var stdout, stderr strings.Builder
 	cmd := f.client(t, "ssh", "key", Host, "/bin/sh << 'EOF'\necho $x\nEOF")
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("err"), &stdout, &stderr
 	_ = cmd.Run()
 	if got := cmd.ProcessState.ExitCode(); got != 11 || stdout.String() != "out: /bin/sh << 'EOF'\necho $x\nEOF" || stderr.String() != "err" {
 		t.Errorf("status %d, stdout %q, stderr %q", got, &stdout, &stderr)

@@ -81,10 +81,12 @@ HOOKS: Dict[str, Hook] = {
     # In the guest, under salt-ssh.
     "read-states": Hook("salt.utils.json:load", "restore the types of the rendered states and the pillar"),
     "state-tree": Hook("salt.state:State.__init__", "let the states find files in the whole state tree"),
+    "utils": Hook("salt.loader:utils", "give the calls in SLS files the pillar that the host has rendered"),
     # On the host, under salt-ssh.
     "ssh": Hook("salt.client.ssh.shell:Shell._run_cmd", "run ssh without a terminal"),
     "ssh-words": Hook("salt.client.ssh.shell:Shell._split_cmd", "run ssh without a terminal"),
-    "connection": Hook("salt.client.ssh:Single", "call functions in the guest"),
+    "ssh-command": Hook("salt.client.ssh.shell:Shell._cmd_str", "keep one ssh open for all calls in SLS files"),
+    "apply-states": Hook("salt.client.ssh:Single.cmd_block", "apply the states in the process that answered the calls"),
     "guest-options": Hook("salt.client.ssh:Single.run_wfunc", "render with the guest's id and settings"),
     "real-functions": Hook("salt.loader:minion_mods", "read pillar and grains in SLS files as salt-call does"),
     "calls": Hook(

@@ -1,30 +1,28 @@
-"""Carries a call in an SLS file, such as salt['file.read'](path), from the host to the guest.
+"""Has the guest answer a call in an SLS file, such as salt['file.read'](path), and then apply the rendered states.
 
-salt-ssh would put the arguments on a command line and read them back as YAML, which changes text
-that has a # in it, and shows secrets in process lists. Salt 3006 would also return an error as if
-it were the value. So the call travels in a file, and ssh_guest.py answers it.
+salt-ssh would start Salt anew for each. It would put the arguments on a command line and read them back as YAML, which
+changes text that has a # in it, and shows secrets in process lists. Salt 3006 would also return an error as if it were
+the value. So the calls travel through ssh_relay.py, and ssh_answers.py answers them.
 """
 
-import functools
+import contextlib
 import json
-import os
-import tempfile
-from typing import Any, Dict
+from typing import Any
 
-import salt.utils.json
+import salt.utils.args
 from salt.exceptions import CommandExecutionError
 
-from packer_salt import hooks, run, values
+from packer_salt import hooks, values
 from packer_salt.salt_types import Connection, Function, Returned, SSHFunctions
 from packer_salt.ssh import ssh_rendering
-from packer_salt.ssh.ssh_guest import PLACEHOLDER_CALL, Call, Reply
+from packer_salt.ssh.ssh_answers import APPLY, FUNCTION, LOOKUP, PLACEHOLDER_CALL, Answer, Call
+from packer_salt.ssh.ssh_relay import relay
 
-_functions_found: Dict[str, bool] = {}
 
-
-def install(cachedir: str) -> None:
-    hooks.wrap("calls", functools.partial(_get_function, cachedir))
-    hooks.wrap("has-function", functools.partial(_has_function, cachedir))
+def install() -> None:
+    hooks.wrap("calls", _get_function)
+    hooks.wrap("has-function", _has_function)
+    hooks.wrap("apply-states", _run_command)
 
 
 class _Module:
@@ -48,7 +46,7 @@ def _runs_in_guest(functions: SSHFunctions, name: str) -> bool:
     return name == "mine.get" or "." in name and name not in functions.wfuncs and name not in functions.aliases
 
 
-def _get_function(cachedir: str, usual: Function, functions: SSHFunctions, name: str) -> Returned:
+def _get_function(usual: Function, functions: SSHFunctions, name: str) -> Returned:
     if name in ssh_rendering.READING_FUNCTIONS:
         return ssh_rendering.real_function(functions, name)
     if name == "pillar.items":
@@ -60,7 +58,7 @@ def _get_function(cachedir: str, usual: Function, functions: SSHFunctions, name:
         return _Module(functions, name) if isinstance(found, type(functions)) else found
 
     def call(*args: Any, **kwargs: Any) -> Returned:
-        value = _ask(cachedir, functions, {"function": name, "only_lookup": False, "args": args, "kwargs": kwargs})
+        value = _ask(functions, {"kind": FUNCTION, "function": name, "args": args, "kwargs": kwargs})
         if name == "test.opts_pkg":
             ssh_rendering.adopt_options(value)
         return value
@@ -68,43 +66,38 @@ def _get_function(cachedir: str, usual: Function, functions: SSHFunctions, name:
     return call
 
 
-def _has_function(cachedir: str, usual: Function, functions: SSHFunctions, name: str) -> bool:
+def _has_function(usual: Function, functions: SSHFunctions, name: str) -> bool:
     if not _runs_in_guest(functions, name):
         return "." in name and bool(usual(functions, name))
-    if name not in _functions_found:
-        _functions_found[name] = _ask(cachedir, functions, {"function": name, "only_lookup": True})
-    return _functions_found[name]
+    return bool(_ask(functions, {"kind": LOOKUP, "function": name}))
 
 
-def send_json(cachedir: str, connection: Connection, name: str, value: object) -> None:
-    """Write a file in the guest's private folder, by way of the host's cachedir."""
-    with tempfile.NamedTemporaryFile("w", dir=cachedir, encoding="ascii") as file:
-        print(json.dumps(value), file=file, flush=True)
-        connection.shell.send(file.name, f"{os.path.dirname(connection.thin_dir)}/{name}")
-
-
-def _ask(cachedir: str, functions: SSHFunctions, call: Call) -> Returned:
-    connection = hooks.get("connection")(
-        functions.opts,
-        list(PLACEHOLDER_CALL),
-        mods=functions.mods,
-        disable_wipe=True,
-        fsclient=functions.fsclient,
-        minion_opts=functions.minion_opts,
-        **functions.kwargs,
-    )
+def _ask(functions: SSHFunctions, call: Call) -> Returned:
     # Custom modules and functions such as match.pillar need the pillar.
-    send_json(cachedir, connection, run.CALL_FILE, values.encode(dict(call, pillar=ssh_rendering.pillar(functions))))
-    stdout, stderr, status = connection.cmd_block()
-    try:
-        answer = salt.utils.json.find_json(stdout)["local"]["return"]
-        reply: Reply = json.loads(answer, object_hook=values.decode_object)
-    except (ValueError, KeyError, TypeError) as error:
+    stdout, stderr, status = relay.send(ssh_rendering.connection(), call, ssh_rendering.pillar(functions))
+    answer: Answer = {}
+    if status == 0 and stdout.strip():
+        with contextlib.suppress(ValueError):
+            answer = json.loads(stdout.splitlines()[-1], object_hook=values.decode_object)
+    if not answer:
+        relay.start_anew()
         raise CommandExecutionError(
             f"{call['function']}: in the guest, Salt exited with status {status}\n{stdout}\n{stderr}".strip()
-        ) from error
-    if "error" in reply:
-        raise CommandExecutionError(reply["error"])
-    if "grains" in reply:
-        ssh_rendering.adopt_grains(functions, reply["grains"])
-    return reply["value"]
+        )
+    if "grains" in answer:
+        ssh_rendering.adopt_grains(functions, answer["grains"])
+    if "error" in answer:
+        raise CommandExecutionError(answer["error"])
+    return answer["value"]
+
+
+def _run_command(usual: Function, connection: Connection, *args: Any, **kwargs: Any) -> Returned:
+    """Give state.pkg to the salt-call that has answered the calls. That prints the result as usual, and exits."""
+    words = " ".join(map(str, connection.argv)).split()
+    if words[0] != "state.pkg" or words == PLACEHOLDER_CALL:
+        return usual(connection, *args, **kwargs)
+    arguments, keywords = salt.utils.args.parse_input(words[1:], condition=False)
+    try:
+        return relay.send(ssh_rendering.connection(), {"kind": APPLY, "args": arguments, "kwargs": keywords})
+    finally:
+        relay.start_anew()

@@ -1,52 +1,25 @@
-"""Serves each salt-call that salt-ssh starts in the guest. ssh_host.py is the other end."""
+"""Serves the salt-call that salt-ssh starts in the guest for each step. ssh_host.py is the other end.
 
-import functools
+As under plain Salt, one process answers the calls in SLS files and then applies the states.
+"""
+
 import json
 import os
 import sys
 import tempfile
-from typing import Any, Callable, List, Optional, Sequence
+from typing import Any, Callable, List
 
 import salt.version
 
 from packer_salt import applying, hooks, run, values
 from packer_salt.output import results
-from packer_salt.salt_types import Context, Function, Grains, Keywords, Loader, Opts, Pillar, Returned, Runner
-from packer_salt.typed_dict import TypedDict
+from packer_salt.salt_types import Context, Function, Keywords, Loader, Opts, Returned, Runner
+from packer_salt.ssh import ssh_answers
 
-# When salt-call gets these arguments, it runs the call that the host has uploaded to run.CALL_FILE instead.
-PLACEHOLDER_CALL = ["test.echo", "packer_call"]
+# salt-ssh starts a salt-call for one of these functions only if it has bypassed our hook on the host.
+_BYPASSED_HOOKS = {"test.opts_pkg": "calls", "state.pkg": "apply-states"}
 
 _answer_stream = sys.stdout
-
-
-class Call(TypedDict, total=False):
-    """A function call in an SLS file."""
-
-    function: str
-    # Whether the host asks only if there is such a function. The call then has no arguments.
-    only_lookup: bool
-    args: Sequence[object]
-    kwargs: Keywords
-    pillar: Pillar
-
-
-class Reply(TypedDict, total=False):
-    # It has one of these two.
-    value: Returned
-    error: str
-    # All grains, after a call that may have set one.
-    grains: Grains
-
-
-@functools.lru_cache(maxsize=None)
-def _call() -> Optional[Call]:
-    """Return the call in run.CALL_FILE, or None if this salt-call was not started with PLACEHOLDER_CALL."""
-    if sys.argv[-len(PLACEHOLDER_CALL) :] != PLACEHOLDER_CALL:
-        return None
-    with open(run.path(run.CALL_FILE), encoding="ascii") as file:
-        call: Call = json.load(file, object_hook=values.decode_object)
-    return call
 
 
 def prepare_process() -> None:
@@ -59,7 +32,7 @@ def prepare_process() -> None:
 
 
 def minion_options() -> Opts:
-    options: Opts = {
+    return {
         # salt-ssh puts modules from outside the block's roots into the first folder. The last folder has priority.
         "module_dirs": [
             run.path("thin", "running_data", "var", "cache", "salt", "minion", "extmods"),
@@ -71,54 +44,27 @@ def minion_options() -> Opts:
         "ext_pillar": [],
         "grains_cache": False,
     }
-    call = _call()
-    if call and call["pillar"]:
-        options["pillar"] = call["pillar"]
-    return options
 
 
 def execute(
     opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
 ) -> Returned:
-    returned = _execute(opts, functions, context, name, args, kwargs)
+    returned = _execute(opts, functions, name, args, kwargs)
     sys.stdout = _answer_stream
     return returned
 
 
-def _execute(
-    opts: Opts, functions: Loader, context: Context, name: str, args: List[object], kwargs: Keywords
-) -> Returned:
-    if name == "state.pkg":
+def _execute(opts: Opts, functions: Loader, name: str, args: List[object], kwargs: Keywords) -> Returned:
+    applying.prepare_other_call()
+    if [name, *args] == ssh_answers.PLACEHOLDER_CALL:
+        call = ssh_answers.serve(functions, _answer_stream)
+        args, kwargs = list(call["args"]), {**kwargs, **call["kwargs"]}
         run.channel().send("version", salt.version.__version__)
         _prepare_package(str(args[0]))
         return results.slim_result(applying.apply(opts, lambda: functions[name](*args, **kwargs)))
-    if name == "test.opts_pkg":
-        raise hooks.HookError("calls", "has no effect")
-
-    applying.prepare_other_call()
-    call = _call()
-    if not call:
-        return functions[name](*args, **kwargs)
-    reply = _answer(functions, call)
-    # salt-ssh would take a call such as cmd.retcode("false") for a failure.
-    context["retcode"] = 0
-    return json.dumps(values.encode(reply, other=repr))
-
-
-def _answer(functions: Loader, call: Call) -> Reply:
-    name = call["function"]
-    if call["only_lookup"]:
-        return {"value": name in functions}
-    if name not in functions:
-        return {"error": functions.missing_fun_string(name)}
-    try:
-        reply: Reply = {"value": functions[name](*call["args"], **call["kwargs"])}
-        if name.startswith("grains."):
-            # The call may have set one, which the rest of the SLS file has to see.
-            reply["grains"] = functions["grains.items"]()
-        return reply
-    except Exception as error:
-        return {"error": f"{name}: {type(error).__name__}: {error}"}
+    if name in _BYPASSED_HOOKS:
+        raise hooks.HookError(_BYPASSED_HOOKS[name], "has no effect")
+    return functions[name](*args, **kwargs)
 
 
 def _prepare_package(archive: str) -> None:

@@ -53,7 +53,7 @@ def _set_hooks(opts: Opts, settings: HostSettings, channel: Channel) -> None:
     rendering.watch(channel)
     ssh_rendering.install()
     ssh_modules.install(settings.roots, opts["extension_modules"])
-    ssh_calls.install(opts["cachedir"])
+    ssh_calls.install()
 
 
 def targets(opts: Opts) -> Returned:

@@ -8,7 +8,7 @@ from typing import List
 
 from packer_salt import hooks, modules, run
 from packer_salt.salt_types import Connection, FileClient, Function, Returned
-from packer_salt.ssh import ssh_calls
+from packer_salt.ssh import ssh_relay
 
 # These are the kinds of custom module that rendering can use.
 HOST_KINDS = ("matchers", "modules", "pillar", "renderers", "sdb", "serializers", "tops", "utils", "wrapper")
@@ -45,7 +45,9 @@ def _render_with_modules(roots: modules.Roots, target: str, render: Function, co
         chosen = connection.kwargs.get("saltenv")
         environments = [str(chosen)] if chosen else modules.environments_of(_top(render, connection))
         use(environments)
-        ssh_calls.send_json(connection.opts["cachedir"], connection, run.SALTENVS_FILE, environments)
+        ssh_relay.send_json(connection, run.SALTENVS_FILE, environments)
+        # The salt-call that has served the top file has loaded its grains and modules already.
+        ssh_relay.relay.start_anew()
     return render(connection)
 
 

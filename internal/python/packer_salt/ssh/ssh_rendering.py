@@ -36,9 +36,13 @@ def _note_connection(usual: Function, connection: Connection) -> Returned:
     return usual(connection)
 
 
+def connection() -> Connection:
+    hooks.require_used("guest-options")
+    return _connection
+
+
 def adopt_options(guest: Opts) -> None:
     """Take the guest's options, for which salt-ssh asks before it renders anything."""
-    hooks.require_used("guest-options")
     _connection.id = guest["id"]
     # Older releases write to this folder on the host.
     guest["cachedir"] = _connection.opts["cachedir"]

@@ -1,4 +1,4 @@
-# What differs because salt-ssh renders on the host, and calls the guest once for each function.
+# What differs because salt-ssh renders on the host. A variable that a call sets is kept all the same.
 {% do salt["environ.setval"]("SET_BY_SLS", "kept") %}
 /facts:
   file.managed:
