@@ -61,13 +61,13 @@ class Commands:
         self._private = private
         self._asked, self._answered = _new_pipe(ASKED), _new_pipe(ANSWERED)
         # The command that has last answered a call.
-        self._salt_call: Optional[_Command] = None
+        self.salt_call: Optional[_Command] = None
 
     def run(self, text: str) -> Reply:
         """Return when the command has ended, or has answered a call and waits for the next."""
         if text.startswith(NEXT_CALL):
-            assert self._salt_call
-            command = self._salt_call
+            assert self.salt_call
+            command = self.salt_call
             os.write(self._asked, b".")
         else:
             command = _Command(text, self._private)
@@ -75,16 +75,16 @@ class Commands:
             if command.process.poll() is not None:
                 return command.reply(command.process.returncode)
         os.read(self._answered, 1)
-        self._salt_call = command
+        self.salt_call = command
         return command.reply(0)
 
     def end_salt_call(self) -> None:
         """End the salt-call if it still waits, as it does after a render error."""
         os.close(self._asked)
         os.close(self._answered)
-        if self._salt_call:
-            self._salt_call.process.wait()
-        self._salt_call = None
+        if self.salt_call:
+            self.salt_call.process.wait()
+        self.salt_call = None
 
     def expect_new_salt_call(self) -> None:
         self.end_salt_call()
