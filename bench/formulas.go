@@ -69,7 +69,7 @@ func formulaContents() (host, guest map[string]string) {
 		}
 		top += "    - " + formula + "\n"
 		pillar += fmt.Sprintf("%s: {package: %s, user: %[1]s, own_user: %[3]t, options: {port: %d}}\n", formula, name, i%2 == 0, 8000+i)
-		guest[formula+"/service.conf"] = fmt.Sprintf("allow ann bob\ncompress on\nport %d\nworkers 4\n", 8000+i)
+		guest[formula+"/service.conf"] = fmt.Sprintf("# Managed by Salt.\nallow ann bob\ncompress on\nport %d\nworkers 4\n", 8000+i)
 		guest[formula+"/stamp"], guest[formula+"/running"] = "reloaded\n", ""
 	}
 	host["salt/top.sls"] = top
