@@ -1,6 +1,7 @@
 """Prepares the host's salt-ssh. Its settings are in the option packer_salt, which the Go package `saltssh` writes."""
 
 import functools
+import gc
 import hashlib
 import json
 import logging
@@ -59,6 +60,8 @@ def _set_hooks(opts: Opts, settings: HostSettings, channel: Channel) -> None:
 def targets(opts: Opts) -> Returned:
     # salt-ssh starts while the guest is still being prepared. The plugin closes its stdin when the guest is ready.
     sys.stdin.read()
+    # Save time: the garbage collector would scan all that Salt has loaded again and again, above all at exit.
+    gc.freeze()
     _discard_stale_thin(opts)
     with open(HostSettings(**opts["packer_salt"]).roster, encoding="utf-8") as file:
         return json.load(file)

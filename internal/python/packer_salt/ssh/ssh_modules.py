@@ -21,15 +21,16 @@ def install(roots: modules.Roots, target: str) -> None:
 
 
 def _pack_other_modules(roots: modules.Roots, target: str, pack: Function, client: FileClient) -> Returned:
-    """Pack only the modules from outside the block's roots, which the guest has. salt-ssh would pack all of them."""
+    """Pack only the modules from outside the block's roots and our plugins, since the guest has those already."""
     opts, others = client.opts, copy.copy(client)
+    own_plugins = run.lasting("python", "plugins")
     others.opts = dict(
         opts,
         file_roots={
             name: [root for root in folders if root not in roots.get(name, [])]
             for name, folders in opts["file_roots"].items()
         },
-        module_dirs=[folder for folder in opts["module_dirs"] if folder != target],
+        module_dirs=[folder for folder in opts["module_dirs"] if folder not in (target, own_plugins)],
         extension_modules=os.path.join(target, "none"),
     )
     return pack(others)
