@@ -181,6 +181,16 @@ def test_a_change_between_two_commands_is_noticed(root, caplog, name, text, reas
     assert reason in caplog.text
 
 
+def test_copies_are_removed_if_the_index_cannot_be_written(tmp_path, monkeypatch):
+    def fill_disk(index, command):
+        (tmp_path / "copies" / "half").mkdir(parents=True)
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(SmallIndex, "_prepare", fill_disk)
+    assert SmallIndex(str(tmp_path / "copies")).options_for(apt.Command(["apt-get", "install", "a"], {})) == []
+    assert not (tmp_path / "copies").exists()
+
+
 def test_the_trial_runs_no_hooks(root):
     root.offer(package("tool"))
     hooks = (

@@ -76,6 +76,11 @@ def test_a_pillar_lasts_until_the_next_one(serve):
     assert [answer["value"] for answer in answers] == [[None, None, ""], ["a"] * 3, ["a"] * 3, ["b"] * 3]
 
 
+def test_the_context_outlasts_a_change_of_the_pillar(serve):
+    answers = serve(call("probe.count", pillar={"word": "a"}), call("probe.count", pillar={"word": "b"}), APPLY)
+    assert answers == [{"value": 1}, {"value": 2}]
+
+
 def test_grains_come_back_when_they_change_and_outlast_a_new_pillar(serve):
     first, same, later, failed = serve(
         call("probe.set_grain", "r1"),

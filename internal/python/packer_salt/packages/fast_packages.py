@@ -51,7 +51,9 @@ def _start_command(
         command = apt.Command([str(word) for word in args[at:]], kwargs["env"], kwargs["cwd"])
         options = disk_waits.skip() if args[at] == "apt-get" else []
         # With `runas`, apt may be unable to read our folder.
-        if not kwargs.get("preexec_fn"):
+        if kwargs.get("preexec_fn"):
+            log.info("fast_packages: apt gets its whole index, as it runs with another user or umask")
+        else:
             options = options + index.options_for(command)
         args = [*args[:at], *command.with_options(options)]
     start(process, args, **kwargs)

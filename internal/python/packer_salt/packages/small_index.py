@@ -7,6 +7,7 @@ their Release files, so apt applies its sources, pins and signatures to it as us
 import logging
 import os
 import re
+import shutil
 from typing import Dict, List, Set, Tuple
 
 from packer_salt import files
@@ -35,6 +36,10 @@ class SmallIndex:
         except Exception as error:
             unexpected = not isinstance(error, apt.NeedsWholeIndex)
             log.info("fast_packages: apt gets its whole index, as %s", error, exc_info=unexpected)
+            if unexpected:
+                # Our copies may have filled the disk.
+                shutil.rmtree(self.folder, ignore_errors=True)
+                self._read.clear()
             return []
 
     def _prepare(self, command: apt.Command) -> List[str]:

@@ -37,13 +37,15 @@ def serve(functions: Loader, answers: IO[str]) -> Call:
     """Print a line for each call, until one of the kind APPLY comes. Return that, or exit if the agent has no more."""
     with open(agent_commands.ASKED, "rb", 0) as asked, open(agent_commands.ANSWERED, "wb", 0) as answered:
         grains = _grains(functions)
+        # An SLS file may change the pillar in place. Its calls still share one __context__.
+        context: Context = {}
         while True:
             with open(run.path(run.CALL_FILE), encoding="ascii") as file:
                 call: Call = json.load(file, object_hook=values.decode_object)
             if call["kind"] == APPLY:
                 return call
             if "pillar" in call:
-                functions = _with_pillar(functions, call["pillar"])
+                functions = _with_pillar(functions, call["pillar"], context)
             answer = _answer(functions, call)
             before, grains = grains, _grains(functions)
             if grains != before:
@@ -59,10 +61,9 @@ def _grains(functions: Loader) -> object:
     return values.encode(functions["grains.items"](), other=repr, use_up=False)
 
 
-def _with_pillar(functions: Loader, pillar: Pillar) -> Loader:
+def _with_pillar(functions: Loader, pillar: Pillar, context: Context) -> Loader:
     """Load the modules anew, as Salt does once it has rendered the pillar. Each has its own copy in __opts__."""
     opts = dict(functions["test.opts_pkg"](), pillar=pillar)
-    context: Context = {}
     return hooks.get("real-functions")(opts, context=context, utils=hooks.get("utils")(opts, context=context))
 
 
